@@ -1,0 +1,1 @@
+"""Errors, limits, progress, arrays and graphs, used by every layer."""

@@ -1,0 +1,1 @@
+"""Certificates: the writer, and a checker that shares no code with it."""

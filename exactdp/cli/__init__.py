@@ -1,0 +1,1 @@
+"""The `exactdp` command: options, one library call, a report."""

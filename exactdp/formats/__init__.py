@@ -1,0 +1,1 @@
+"""Ways into and out of a model: JSON rows, matrices, grids, arrays and Gymnasium."""

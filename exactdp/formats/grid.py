@@ -1,0 +1,228 @@
+"""The grid form: a picture in text, with a legend. docs/grids.md describes it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+from exactdp.base import limits
+from exactdp.base.errors import InputError, at, quote, unknown
+from exactdp.formats.rows import read_list, read_rows
+from exactdp.model.expressions import Expression
+from exactdp.model.literals import Noise, describe, read_entry, read_name, read_number
+from exactdp.model.mdp import MDP, Layout
+from exactdp.model.numbers import exact_text
+from exactdp.model.policy import keyed_by_name, read_mixture
+
+Position = tuple[int, int]
+
+MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1), "stay": (0, 0)}
+MOVES |= {"up-right": (-1, 1), "down-right": (1, 1), "down-left": (1, -1), "up-left": (-1, -1)}
+ARROWS = dict(zip(MOVES, "↑→↓←○↗↘↙↖", strict=True)) | {"exit": "×"}
+EXITED = "done"
+_KEYS = ("map", "legend", "actions", "stay", "step", "bump", "slip", "wind", "reward_on")
+_FLAGS = ("wall", "terminal", "start")
+_AMOUNTS = ("reward", "forbidden", "exit")
+_PLACES = ("jump", "fall")
+_SLIPS = ("left", "right", "back", "stay")
+_BUILT_IN: dict[str, dict[str, Any]] = {".": {}, "#": {"wall": True}, "S": {"start": True}, "T": {"terminal": True}}
+
+
+@dataclass(frozen=True)
+class _Cell:
+    """One entry of the legend. Amounts are kept as text, since they may be expressions."""
+
+    wall: bool = False
+    terminal: bool = False
+    start: bool = False
+    reward: str | None = None
+    forbidden: str | None = None
+    exit: str | None = None
+    jump: Position | None = None
+    fall: Position | None = None
+
+
+@dataclass
+class _World:
+    cells: dict[Position, _Cell]
+    step: str
+    bump: str | None
+    slips: dict[str, str]
+    wind: list[int]
+    pays_on_entering: bool
+    names: dict[Position, str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.names = {(i, j): f"r{i + 1}c{j + 1}" for (i, j), cell in self.cells.items() if not cell.wall}
+
+    def outcomes(self, here: Position, action: str) -> Iterator[tuple[str, str, str]]:
+        """Next state, probability and reward."""
+        cell = self.cells[here]
+        if cell.jump:
+            yield self.names[cell.jump], "1", cell.reward or self.step
+            return
+        down, across = MOVES[action]
+        turns = {"ahead": (down, across), "left": (-across, down), "right": (across, -down)}
+        turns |= {"back": (-down, -across), "stay": (0, 0)}
+        for turn, probability in ({"ahead": "1"} if action == "stay" else self.slips).items():
+            there, reward = self.move(here, turns[turn])
+            yield self.names[there], probability, reward
+
+    def move(self, here: Position, by: Position) -> tuple[Position, str]:
+        there = (here[0] + by[0], here[1] + by[1])
+        bumped = there not in self.names
+        if bumped:
+            there = here
+        wind = self.wind[here[1]]
+        for _ in range(abs(wind)):
+            blown = (there[0] - (1 if wind > 0 else -1), there[1])
+            if blown not in self.names:
+                break
+            there = blown
+        reached = self.cells[there]
+        if reached.fall:
+            return reached.fall, reached.reward or self.step
+        if bumped and self.bump is not None:
+            return there, self.bump
+        paying = reached if self.pays_on_entering else self.cells[here]
+        return there, reached.forbidden or (None if paying.jump else paying.reward) or self.step
+
+
+def _options(raw: object, known: tuple[str, ...]) -> dict[str, Any]:
+    options = keyed_by_name(raw, "key")
+    for key in options:
+        if key not in known:
+            raise unknown("key", key, known)
+    return options
+
+
+def _flag(raw: object) -> bool:
+    if not isinstance(raw, bool):
+        raise InputError(f"expected true or false, not {describe(raw)}")
+    return raw
+
+
+def _amount(raw: object, noise: Noise) -> str:
+    entry, change = read_entry(raw)
+    noise.record(change)
+    return entry.text if isinstance(entry, Expression) else exact_text(entry)
+
+
+def _read_map(raw: object) -> list[list[str]]:
+    lines = raw.strip().splitlines() if isinstance(raw, str) else read_list(raw, "lines of text")
+    if not len(lines) or not all(isinstance(line, str) and line.strip() for line in lines):
+        raise InputError('expected lines of text, such as ["S..", ".#T"]')
+    limits.require_at_most(sum(len(line) for line in lines) // 8, limits.GRID_CELLS, "the number of cells")
+    spaced = any(len(line.split()) > 1 for line in lines)
+    picture = [[read_name(s) for s in (line.split() if spaced else read_name(line))] for line in lines]
+    for number, line in enumerate(picture, 1):
+        if len(line) != len(picture[0]):
+            raise InputError(f"line {number} has {len(line)} cells, but line 1 has {len(picture[0])}")
+    limits.require_at_most(len(picture) * len(picture[0]), limits.GRID_CELLS, "the number of cells")
+    return picture
+
+
+def _read_cells(picture: list[list[str]], raw_legend: object, reward_on: str, noise: Noise) -> dict[Position, _Cell]:
+    symbols = {(i, j): symbol for i, line in enumerate(picture) for j, symbol in enumerate(line)}
+    legend = _BUILT_IN | keyed_by_name(raw_legend, "symbol")
+
+    @cache
+    def locate(symbol: str) -> Position:
+        found = [position for position, other in symbols.items() if other == symbol]
+        if len(found) != 1:
+            raise InputError(f"the destination {quote(symbol)} must be on the map once, not {len(found)} times")
+        return found[0]
+
+    kinds = {}
+    for symbol, raw in legend.items():
+        with at(quote(symbol)):
+            given = _options(raw, _FLAGS + _AMOUNTS + _PLACES)
+            read = {key: _flag(given[key]) for key in _FLAGS if key in given} | dict[str, Any]()
+            read |= {key: _amount(given[key], noise) for key in _AMOUNTS if key in given}
+            read |= {key: locate(read_name(given[key])) for key in _PLACES if key in given}
+            if sum(bool(read.get(key)) for key in ("wall", "terminal", "exit", "jump", "fall")) > 1:
+                raise InputError('a cell is at most one of "wall", "terminal", "exit", "jump" and "fall"')
+            if "reward" in read and "forbidden" in read:
+                raise InputError('give "reward" or "forbidden", not both')
+            if read.get("terminal") and "reward" in read and reward_on == "leaving":
+                raise InputError('a terminal cell is never left, so its reward would be lost. Use "exit"')
+            kinds[symbol] = _Cell(**read)
+    for kind in list(kinds.values()):
+        for destination in filter(None, (kind.jump, kind.fall)):
+            landing = kinds.setdefault(symbols[destination], _Cell())
+            if landing.wall or landing.fall:
+                raise InputError(f"the destination {quote(symbols[destination])} is not a cell to stand on")
+    for (i, j), symbol in symbols.items():
+        if symbol not in kinds:
+            with at(f"line {i + 1}, cell {j + 1} of the map"):
+                raise unknown("symbol", symbol, kinds, "Add it to the legend.")
+    return {position: kinds[symbol] for position, symbol in symbols.items()}
+
+
+def _read_slips(raw: object, noise: Noise) -> dict[str, str]:
+    """The chance of each way to move. One number is split between the two sides."""
+    if isinstance(raw, Mapping):
+        slips = {turn: _amount(chance, noise) for turn, chance in _options(raw, _SLIPS).items()}
+    else:
+        slips = dict.fromkeys(("left", "right"), f"({_amount(raw, noise)})/2")
+    return {"ahead": " - ".join(["1", *(f"({chance})" for chance in slips.values())]), **slips}
+
+
+def _read_wind(raw: object, width: int) -> list[int]:
+    wind = [read_number(strength) for strength in read_list(raw, "whole numbers")]
+    if len(wind) != width or any(strength.denominator != 1 for strength in wind):
+        raise InputError(f"expected {width} whole numbers, one per column")
+    return [int(strength) for strength in wind]
+
+
+def _read_actions(options: dict[str, Any]) -> list[str]:
+    with at("actions"):
+        actions = [read_name(a) for a in read_list(options.get("actions", list(MOVES)[:4]), "actions")]
+        for action in actions:
+            if action not in MOVES:
+                raise unknown("action", action, MOVES)
+        if not actions:
+            raise InputError("there are none")
+    with at("stay"):
+        return list(dict.fromkeys(actions + ["stay"] * _flag(options.get("stay", False))))
+
+
+def read_grid(raw: object, noise: Noise) -> MDP:
+    options = _options(raw, _KEYS)
+
+    def option(key: str, default: object, read: Any, *arguments: object) -> Any:
+        with at(key):
+            return read(options.get(key, default), *arguments)
+
+    picture = option("map", None, _read_map)
+    reward_on = option("reward_on", "entering", read_name)
+    if reward_on not in ("entering", "leaving"):
+        raise InputError(f'reward_on: expected "entering" or "leaving", not {quote(reward_on)}')
+    world = _World(
+        cells=option("legend", {}, lambda legend: _read_cells(picture, legend, reward_on, noise)),
+        step=option("step", 0, _amount, noise),
+        bump=option("bump", None, _amount, noise) if "bump" in options else None,
+        slips=option("slip", {}, _read_slips, noise),
+        wind=option("wind", [0] * len(picture[0]), _read_wind, len(picture[0])),
+        pays_on_entering=reward_on == "entering",
+    )
+    actions = _read_actions(options)
+    limits.require_at_most(len(world.names) * len(actions) * len(world.slips), limits.ROWS, "the number of rows")
+    standing = {position: name for position, name in world.names.items() if not world.cells[position].fall}
+    rows: list[tuple[str, ...]] = []
+    terminal = []
+    for position, name in standing.items():
+        cell = world.cells[position]
+        if cell.terminal:
+            terminal.append(name)
+        elif cell.exit is not None:
+            rows.append((name, "exit", EXITED, "1", cell.exit))
+        else:
+            rows += [(name, action, *outcome) for action in actions for outcome in world.outcomes(position, action)]
+    if any(cell.exit is not None for cell in world.cells.values()):
+        terminal.append(EXITED)
+    mdp = read_rows(rows, terminal, noise)
+    starts = [mdp.index[name] for position, name in standing.items() if world.cells[position].start]
+    start = read_mixture([dict.fromkeys(starts, f"1/{len(starts)}")], noise, ()) if starts else None
+    cells = tuple(tuple(standing.get((i, j)) for j in range(len(line))) for i, line in enumerate(picture))
+    return replace(mdp, written_start=start, layout=Layout(cells, ARROWS))

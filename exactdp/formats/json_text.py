@@ -1,0 +1,73 @@
+"""JSON text into Python data, losing no digit and no duplicate key."""
+
+import json
+import re
+from functools import cache
+from os import PathLike
+from typing import Any, BinaryIO
+
+from exactdp.base import limits
+from exactdp.base.arrays import collector_paused
+from exactdp.base.errors import InputError, printable, quote
+from exactdp.model.literals import Bare
+
+_LIKELY_CAUSES = {
+    r"[“”„‘’«»]": 'JSON needs straight quotes ("), not curly ones',
+    r"'": 'JSON needs double quotes (")',
+    r"//|/\*|#": "JSON has no comments",
+    r"/": 'Put a fraction in quotes, as in "1/3"',
+    r"%": 'Put a percentage in quotes, as in "90%"',
+    r"\+?\.?[0-9]+[^\"]|[−–½⅓⅔¼¾]": 'Write a number as 0.5, with a point and no comma, or quote it: "1/2"',
+    r"\xa0": "This is a no-break space: replace it with a plain one",
+    r"[^\W\d]": "Put names and expressions in quotes",
+}
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, item in pairs:
+        if key in found:
+            raise InputError(f"the key {quote(key)} appears twice. Keep one")
+        found[key] = item
+    return found
+
+
+def _explain(error: json.JSONDecodeError) -> str:
+    before, ahead = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos : error.pos + 40]
+    if not ahead:
+        return "The text ends too early: is a bracket missing?" if before else "The file is empty"
+    if re.match(r",\s*[\]}]", (before if before == "," else "") + ahead):
+        return "Remove the comma before the closing bracket"
+    causes = (cause for pattern, cause in _LIKELY_CAUSES.items() if re.match(pattern, ahead))
+    return next(causes, error.msg.removesuffix(" at").removesuffix(" starting"))
+
+
+def read_stream(stream: BinaryIO) -> Any:
+    data = stream.read(limits.FILE_BYTES + 1)
+    limits.require_at_most(len(data), limits.FILE_BYTES, "the file's size in bytes")
+    try:
+        with collector_paused():
+            return json.loads(
+                data,
+                object_pairs_hook=_unique_keys,
+                parse_float=cache(Bare),
+                parse_constant=Bare,
+                parse_int=cache(lambda text: int(text) if len(text) < 600 else Bare(text)),
+            )
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON. {_explain(error)}") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line}: the text is not UTF-8. Save the file as UTF-8") from None
+    except RecursionError:
+        raise InputError("brackets are nested far deeper than any model needs") from None
+
+
+def read_file(path: str | PathLike[str]) -> Any:
+    try:
+        with open(path, "rb") as stream:
+            return read_stream(stream)
+    except OSError as error:
+        raise InputError(f"cannot read {printable(str(path))}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"{printable(str(path))}: {error}") from None

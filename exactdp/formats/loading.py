@@ -1,0 +1,56 @@
+"""A model from wherever a user keeps it."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from exactdp import examples
+from exactdp.base.arrays import collector_paused
+from exactdp.base.errors import InputError, printable, unknown
+from exactdp.base.progress import announce
+from exactdp.formats.document import read_document
+from exactdp.formats.json_text import read_file
+from exactdp.model.mdp import MDP
+
+
+def find_document(source: str | PathLike[str]) -> Any:
+    """The contents of a file or, for a bare name that is no file, of a bundled example."""
+    path = Path(source)
+    try:
+        missing = not path.exists() or (path.is_dir() and str(source) in examples.NAMES)
+    except OSError as error:
+        raise InputError(f"cannot read {printable(str(source)[:200])}: {error.strerror}") from None
+    if not missing:
+        return read_file(path)
+    if not isinstance(source, str) or source != path.stem:
+        hint = f'. For the bundled example, write "{path.stem}"' if path.stem in examples.NAMES else ""
+        raise InputError(f"cannot read {printable(str(source))}: there is no such file{hint}")
+    if source not in examples.NAMES:
+        raise unknown("file or example", source, examples.NAMES, 'Run "exactdp examples" for the list.')
+    return examples.document(source, read_file)
+
+
+def load(
+    source: str | PathLike[str] | Mapping[str, Any],
+    *,
+    gamma: object = None,
+    horizon: object = None,
+    parameters: Mapping[str, object] | None = None,
+) -> MDP:
+    """Read a model from a file, a bundled example's name or a dict. The keywords override its settings.
+
+    >>> import exactdp
+    >>> exactdp.load({"gamma": "1/2", "transitions": [["a", "stay", "a", 1, 3]]})
+    <MDP: 1 states, gamma 1/2>
+    >>> exactdp.load("chain4", horizon=5)
+    <MDP: 4 states, gamma 9/10, horizon 5>
+    """
+    announce("reading the model")
+    with collector_paused():
+        document = find_document(source) if isinstance(source, str | PathLike) else source
+        if isinstance(document, Mapping) and (gamma is not None or horizon is not None or "gamma" in (parameters or ())):
+            document = {"gamma": 1, **document}
+        mdp = read_document(document)
+        del document  # Freed now, the collector never has to look at it.
+    return mdp.with_settings(gamma=gamma, horizon=horizon, parameters=parameters)

@@ -1,0 +1,68 @@
+"""The matrix form, as books print it: P and R, alone or keyed by action."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from exactdp.base.errors import InputError, at, quote, unknown
+from exactdp.formats.rows import read_list
+from exactdp.model.literals import read_entry
+from exactdp.model.policy import keyed_by_name
+
+ONLY_ACTION = "go"
+
+
+def _sized(raw: object, size: int, what: str) -> Sequence[Any]:
+    items = read_list(raw, what)
+    if len(items) != size:
+        comma = ". Is there a decimal comma?" if len(items) > size and what == "numbers" else ""
+        raise InputError(f"expected {size} {what}, one per state, but found {len(items)}{comma}")
+    return items
+
+
+def _is_zero(raw: object) -> bool:
+    return bool(read_entry(raw)[0] == 0)
+
+
+def matrix_rows(document: Mapping[str, Any], states: list[str] | None, terminal: list[str]) -> list[list[Any]]:
+    """The rows of a model in matrix form. A row of zeros means that the state lacks that action."""
+    if "R" not in document:
+        raise InputError('"P" needs "R": a reward for each state, or a matrix of them')
+    matrices, rewards = document["P"], document["R"]
+    with at("P"):
+        by_action = keyed_by_name(matrices, "action") if isinstance(matrices, Mapping) else {ONLY_ACTION: matrices}
+        if states is None:
+            states = [str(i) for i in range(len(read_list(next(iter(by_action.values()), []), "rows")))]
+    with at("R"):
+        paid = keyed_by_name(rewards, "action") if isinstance(rewards, Mapping) else dict.fromkeys(by_action, rewards)
+        for action in paid:
+            if action not in by_action:
+                raise unknown("action", action, by_action)
+    for state in terminal:
+        if state not in states:
+            raise unknown("terminal state", state, states)
+    rows: list[list[list[Any]]] = [[] for _ in states]
+    for action, matrix in by_action.items():
+        label = f", action {quote(action)}" if isinstance(matrices, Mapping) else ""
+        with at(f"P{label}"):
+            matrix = _sized(matrix, len(states), "rows")
+        with at(f"R{label}"):
+            if action not in paid:
+                raise InputError("the rewards are missing")
+            vector = _sized(paid[action], len(states), "numbers or rows")
+        for state, chances, reward, found in zip(states, matrix, vector, rows, strict=True):
+            with at(f"R{label}, state {quote(state)}"):
+                per_target = isinstance(reward, list | tuple) or getattr(reward, "ndim", 0)
+                pays = _sized(reward, len(states), "numbers") if per_target else [reward] * len(states)
+            with at(f"P{label}, state {quote(state)}"):
+                outcomes = zip(states, _sized(chances, len(states), "numbers"), pays, strict=True)
+                own = [[state, action, t, p, r] for t, p, r in outcomes if p is False or p not in (0, "0")]
+                if all(_is_zero(row[3]) for row in own):
+                    continue
+                if state not in terminal:
+                    found += own
+                elif not all(_is_zero(p) or (t == state and _is_zero(r)) for _, _, t, p, r in own):
+                    raise InputError("a terminal state must have a row of zeros, or stay put with reward 0")
+    for state, found in zip(states, rows, strict=True):
+        if not found and state not in terminal:
+            raise InputError(f'P, state {quote(state)}: the probabilities sum to 0, not 1. Is it "terminal"?')
+    return [row for found in rows for row in found]

@@ -1,0 +1,118 @@
+"""A model back into a model file, and files written whole or not at all."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from os import PathLike
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from exactdp.base.arrays import collector_paused
+from exactdp.base.errors import InputError, printable
+from exactdp.model.column import Column
+from exactdp.model.expressions import Expression
+from exactdp.model.mdp import MDP, Mixture, Transitions
+from exactdp.model.numbers import Number, exact_text
+
+
+def _text(entry: Number | Expression) -> str:
+    return entry.text if isinstance(entry, Expression) else exact_text(entry)
+
+
+def _texts(column: Column) -> list[str]:
+    return [_text(entry) for entry in column.entries]
+
+
+def _groups(mixture: Mixture, names: Any) -> Iterator[Any]:
+    texts = _texts(mixture.weight)
+    pairs = [(names[i], texts[w]) for i, w in zip(mixture.items.tolist(), mixture.weight.codes.tolist(), strict=True)]
+    for a, b in pairwise(mixture.first.tolist()):
+        yield pairs[a][0] if b == a + 1 and pairs[a][1] == "1" else dict(pairs[a:b])
+
+
+def row_form(mdp: MDP, gamma: Number | Expression, rows: Transitions) -> dict[str, Any]:
+    """The keys that decide a model's values."""
+    probabilities, rewards = _texts(rows.probability), _texts(rows.reward)
+    document: dict[str, Any] = {"gamma": _text(gamma)}
+    if mdp.objective == "min":
+        document["objective"] = "min"
+    if mdp.horizon is not None:
+        document["horizon"] = mdp.horizon
+    if mdp.terminal:
+        document["terminal"] = list(mdp.terminal)
+    with collector_paused():
+        document["transitions"] = [[s, a, t, probabilities[p], rewards[r]] for s, a, t, p, r in mdp.labelled_rows(rows)]
+    return document
+
+
+def to_dict(mdp: MDP) -> dict[str, Any]:
+    """The model in the row form, as data that `load` and `json.dump` accept.
+
+    >>> import exactdp
+    >>> exactdp.to_dict(exactdp.load({"gamma": 0.5, "P": [[1]], "R": [3]}))
+    {'gamma': '1/2', 'transitions': [['0', 'go', '0', '1', '3']]}
+    """
+    optional = {
+        "name": mdp.name,
+        "description": mdp.description,
+        "states": len({state.casefold() for state in mdp.states}) < len(mdp.states) and list(mdp.states),
+        "parameters": {name: exact_text(number) for name, number in mdp.parameters.items()},
+        "start": mdp.written_start and next(_groups(mdp.written_start, mdp.states)),
+        "policies": {name: mdp.by_state(list(_groups(p, mdp.choice_names))) for name, p in mdp.policies.items()},
+    }
+    return {key: item for key, item in optional.items() if item} | row_form(mdp, mdp.written_gamma, mdp.written)
+
+
+def json_lines(document: dict[str, Any], indent: str = "") -> str:
+    """JSON with one line for each key, and for each row of a model."""
+    inner, lines = indent + "  ", []
+    for key, item in document.items():
+        if key == "model":
+            text = json_lines(item, inner)
+        elif key == "transitions":
+            # Inside a string every quote is escaped, so this can only match between rows.
+            text = json.dumps(item)[1:-1].replace('"], ["', f'"],\n{inner}  ["')
+            text = f"[\n{inner}  {text}\n{inner}]"
+        else:
+            text = json.dumps(item)
+        lines.append(f"{inner}{json.dumps(key)}: {text}")
+    return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+
+
+@contextmanager
+def replacing(path: str | PathLike[str]) -> Iterator[BinaryIO]:
+    """A stream whose contents take the place of `path` only once they are complete."""
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            with open(path, "wb") as device:  # A pipe or a device must be written to, never replaced.
+                yield device
+            return
+        target = Path(os.path.realpath(path))
+        draft = target.with_name(f".exactdp-{secrets.token_hex(4)}")
+        try:
+            with draft.open("xb") as stream:
+                yield stream
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {printable(str(path))}: {error.strerror}") from None
+
+
+def write_json(document: dict[str, Any], path: str | PathLike[str]) -> None:
+    with replacing(path) as stream:
+        stream.write(f"{json_lines(document)}\n".encode())
+
+
+def save(mdp: MDP, path: str | PathLike[str]) -> None:
+    """Write the model as a file in the row form.
+
+    >>> import exactdp
+    >>> exactdp.save(exactdp.load("chain4"), "copy.json")
+    >>> exactdp.load("copy.json")
+    <MDP: 4 states, gamma 9/10>
+    """
+    write_json(to_dict(mdp), path)

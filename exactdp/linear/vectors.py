@@ -1,0 +1,87 @@
+"""Vectors of fractions that are put in lowest terms only when someone asks."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from operator import neg
+from typing import Any, TypeAlias
+
+import numpy as np
+from gmpy2 import gcd, lcm, mpz
+
+from exactdp.base.arrays import Array, Floats, objects
+from exactdp.base.fractions import coprime_fraction
+
+Integer: TypeAlias = Any  # An mpz or an int.
+
+_LONG_BITS = 1000
+_BATCH = 128
+
+
+def quotients(numerators: Any, denominators: Any, shift: int = 0) -> Floats:
+    """Floats for numerator / (denominator·2^shift), within 2⁻⁵⁰ relative or 2⁻¹⁰⁷⁰ absolute error, or ±inf."""
+    try:
+        tops, bottoms = _floats(numerators), _floats(denominators)
+        if not (np.isfinite(tops).all() and bottoms.max() < 2.0**1000):
+            raise OverflowError
+        scale = 0
+    except OverflowError:
+        (tops, up), (bottoms, down) = _leading_bits(numerators), _leading_bits(denominators)
+        scale = up - down
+    with np.errstate(over="ignore", under="ignore"):
+        return np.asarray(np.ldexp(tops / bottoms, scale - shift))
+
+
+def _floats(integers: Any) -> Floats:
+    if isinstance(integers, np.ndarray) and integers.dtype != object:
+        return integers.astype(float)
+    return np.fromiter(map(float, integers), dtype=float)
+
+
+def _leading_bits(integers: Any) -> tuple[Floats, Any]:
+    items = integers.tolist() if isinstance(integers, np.ndarray) else integers
+    dropped = [max(item.bit_length() - 64, 0) for item in items]
+    return _floats([item >> k for item, k in zip(items, dropped, strict=True)]), np.array(dropped)
+
+
+def _cancelling_part(numerators: list[Integer], denominators: list[Integer]) -> Integer | None:
+    """A multiple of every gcd(numerator, denominator), for the price of a product each and one gcd in all."""
+    common, longest = mpz(1), max(denominators).bit_length()
+    for denominator in denominators:
+        common = lcm(common, denominator)
+        if common.bit_length() > 2 * longest:
+            return None
+    product = mpz(1)
+    for numerator in filter(None, numerators):
+        product = product * numerator % common
+    return gcd(product, common)
+
+
+@dataclass(frozen=True, eq=False)
+class Vector:
+    """Entry i is numerators[i] / denominators[i]. Denominators are positive, and often shared."""
+
+    numerators: list[Integer]
+    denominators: list[Integer]
+
+    def signs(self) -> Array:
+        return np.sign(objects(self.numerators)).astype(np.int8)
+
+    def _divisors(self) -> list[Integer]:
+        divisors = []
+        for begin in range(0, len(self.numerators), _BATCH):
+            tops, bottoms = self.numerators[begin : begin + _BATCH], self.denominators[begin : begin + _BATCH]
+            part = _cancelling_part(tops, bottoms)
+            divisors += map(gcd, tops if part is None else [top and gcd(top, part) for top in tops], bottoms)
+        return divisors
+
+    def fractions(self, sign: int = 1) -> list[Fraction]:
+        """The entries times `sign`, as Fractions of plain ints."""
+        tops, bottoms = self.numerators, self.denominators
+        if max(bottoms).bit_length() < _LONG_BITS:
+            tops, bottoms = list(map(int, tops)), list(map(int, bottoms))
+            divisors = list(map(math.gcd, tops, bottoms))
+        else:
+            divisors = self._divisors()
+        terms = zip(tops if sign > 0 else map(neg, tops), bottoms, divisors, strict=True)
+        return [coprime_fraction(int(top // divisor), int(bottom // divisor)) for top, bottom, divisor in terms]

@@ -1,0 +1,1 @@
+"""What an MDP is: states, actions, exact numbers and policies."""

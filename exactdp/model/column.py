@@ -1,0 +1,113 @@
+"""A long column of numbers stored as codes into its few distinct entries."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import count
+from numbers import Real
+from typing import Any
+
+import gmpy2
+import numpy as np
+
+from exactdp.base.arrays import Array, Indices, Mask, integer_type, objects, owners, per_group
+from exactdp.base.errors import InputError
+from exactdp.model.expressions import Expression
+from exactdp.model.literals import Bare, describe
+from exactdp.model.numbers import Number, is_rational
+
+Place = Callable[[int], str]
+_PLAIN = {str, int, Bare}
+
+
+class Interner:
+    """Gives each distinct item a code, in order of first appearance."""
+
+    def __init__(self) -> None:
+        self._codes: dict[Any, int] = defaultdict(count().__next__)
+        self._coded: list[Indices] = [np.zeros(0, dtype=np.intp)]
+
+    def extend(self, items: Sequence[Any]) -> None:
+        keys = items if set(map(type, items)) <= _PLAIN else map(_key, items)
+        self._coded.append(np.fromiter(map(self._codes.__getitem__, keys), dtype=np.intp, count=len(items)))
+
+    def result(self) -> tuple[Indices, list[Any]]:
+        """The code of every item, and the distinct items."""
+        return np.concatenate(self._coded), [key[1] if type(key) is tuple else key for key in self._codes]
+
+
+def _key(item: object) -> object:
+    """True, 1 and 1.0 are equal as keys but mean different things; a list is no key, and will be refused."""
+    if type(item) in _PLAIN:
+        return item
+    return (type(item), item) if isinstance(item, str | Real | Decimal) else Bare(describe(item))
+
+
+def intern(items: Sequence[Any]) -> tuple[Indices, list[Any]]:
+    interner = Interner()
+    interner.extend(items)
+    return interner.result()
+
+
+def convert_distinct(distinct: Iterable[Any], codes: Indices, read: Callable[[Any], Any], place: Place) -> list[Any]:
+    """Convert each distinct item once. A refusal names the first place that holds it."""
+    converted: list[Any] = []
+    try:
+        for item in distinct:
+            converted.append(read(item))
+    except InputError as error:
+        raise InputError(f"{place(int(np.argmax(codes == len(converted))))}: {error}") from None
+    return converted
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    codes: Indices
+    entries: Sequence[Number | Expression]
+
+    @staticmethod
+    def of(numbers: Iterable[Number]) -> "Column":
+        entries = list(numbers)
+        return Column(np.arange(len(entries)), entries)
+
+    def take(self, items: Indices | Mask) -> "Column":
+        return Column(self.codes[items], self.entries)
+
+    def numbers(self) -> Array:
+        return objects(self.entries)[self.codes]
+
+    def where(self, test: Callable[[Number], bool]) -> Mask:
+        return np.fromiter(map(test, self.entries), dtype=bool)[self.codes]
+
+    @property
+    def is_numeric(self) -> bool:
+        return all(map(is_rational, self.entries))
+
+    def evaluate(self, parameters: Mapping[str, Number], place: Place) -> "Column":
+        def value(entry: Number | Expression) -> Number:
+            return entry.evaluate(parameters) if isinstance(entry, Expression) else entry
+
+        return Column(self.codes, convert_distinct(self.entries, self.codes, value, place))
+
+    def times(self, other: "Column") -> "Column":
+        width = len(other.entries)
+        pairs, codes = np.unique(self.codes * width + other.codes, return_inverse=True)
+        return Column(codes, [self.entries[p // width] * other.entries[p % width] for p in pairs.tolist()])
+
+    def as_integers(self, first: Indices) -> tuple[Array, Array]:
+        """Numerators for the items over one denominator per group. A group's sum cannot overflow."""
+        common, longest = gmpy2.mpz(1), max(entry.denominator for entry in self.entries).bit_length()
+        for denominator in {entry.denominator for entry in self.entries}:
+            common = gmpy2.lcm(common, denominator)
+            if common.bit_length() > longest + 24:
+                return self._over_own_denominators(first)
+        numerators = [int(entry.numerator * (common // entry.denominator)) for entry in self.entries]
+        kind = integer_type(max(common, *map(abs, numerators)) * int(np.diff(first).max()))
+        return np.array(numerators, dtype=kind)[self.codes], np.full(len(first) - 1, int(common), dtype=kind)
+
+    def _over_own_denominators(self, first: Indices) -> tuple[Array, Array]:
+        tops = objects(int(entry.numerator) for entry in self.entries)[self.codes]
+        bottoms = objects(int(entry.denominator) for entry in self.entries)[self.codes]
+        common = per_group(np.lcm, bottoms, first)
+        return tops * (common[owners(first)] // bottoms), common

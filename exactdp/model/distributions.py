@@ -1,0 +1,80 @@
+"""Reading and checking groups of probabilities: the rows of an action, a policy, a start."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from exactdp.base.arrays import Indices, Mask, gather, per_group
+from exactdp.base.errors import InputError
+from exactdp.model.column import Column, Place, convert_distinct
+from exactdp.model.expressions import Expression
+from exactdp.model.literals import Noise, nearest_fraction, precision_of, read_entry
+from exactdp.model.numbers import ZERO, Number, is_rational, short_text
+
+
+def read_column(codes: Indices, distinct: Sequence[Any], noise: Noise, place: Place) -> Column:
+    readings = convert_distinct(distinct, codes, read_entry, place)
+    for (_, change), times in zip(readings, np.bincount(codes).tolist(), strict=False):
+        noise.record(change, times)
+    return Column(codes, [entry for entry, _ in readings])
+
+
+def read_probabilities(codes: Indices, distinct: Sequence[Any], first: Indices, noise: Noise, place: Place) -> Column:
+    """Read a column. A group of bare numbers that misses 1 by float noise gives the rest to its largest."""
+    column = read_column(codes, distinct, noise, place)
+    precisions = [precision_of(raw) for raw in distinct]
+    bare = per_group(np.logical_and, np.array([p is not None for p in precisions])[codes], first)
+    if not bare.any():
+        return column
+    groups = np.flatnonzero(bare)
+    items, cuts = gather(first, groups)
+    numeric = Column(codes[items], [ZERO if isinstance(e, Expression) else e for e in column.entries])
+    codes, entries = codes.copy(), list(column.entries)
+    for group in groups[_misses_one(numeric, cuts)].tolist():
+        own = codes[first[group] : first[group + 1]].tolist()
+        numbers = [entries[code] for code in own]
+        remainder = 1 - sum(numbers)
+        if abs(remainder) >= max(p.row_slack for code in own if (p := precisions[code])):
+            break  # This group will be refused.
+        largest = max(numbers)
+        codes[first[group] + numbers.index(largest)] = len(entries)
+        entries.append(largest + remainder)
+        noise.record(remainder)
+    return Column(codes, entries)
+
+
+def _misses_one(column: Column, first: Indices) -> Mask:
+    if not column.is_numeric:
+        return np.asarray(per_group(np.add, column.numbers(), first) != 1)
+    numerators, denominators = column.as_integers(first)
+    return np.asarray(per_group(np.add, numerators, first) != denominators)
+
+
+def check_probabilities(column: Column, first: Indices, place: Place) -> None:
+    """Refuse unless each group is a distribution; with free parameters, unless it sums to 1 identically."""
+    for item in np.flatnonzero(column.where(lambda p: is_rational(p) and p < 0))[:1]:
+        group = int(np.searchsorted(first, item, side="right")) - 1
+        negative = short_text(column.entries[column.codes[item]])
+        raise InputError(f"{place(group)}: the probability {negative} is negative. Is it a reward out of place?")
+    for group in np.flatnonzero(_misses_one(column, first))[:1].tolist():
+        numbers = column.numbers()[first[group] : first[group + 1]].tolist()
+        raise InputError(
+            f"{place(group)}: the probabilities sum to {short_text(sum(numbers))}, not 1. {_likely_fix(numbers)}"
+        )
+
+
+def _likely_fix(numbers: list[Number]) -> str:
+    total = sum(numbers)
+    if not all(map(is_rational, numbers)):
+        return "They must sum to 1 for every value of the free parameters: write one as 1 minus the others."
+    if total == 100:
+        return 'For percentages, write "90%".'
+    for denominator in (12, 100):
+        simple = [nearest_fraction(p, denominator) for p in numbers]
+        if sum(simple) == 1 and all(abs(p - q) * 100 < 1 for p, q in zip(numbers, simple, strict=True)):
+            meant = ", ".join(f'"{q}"' for q in simple[:8]) + ", ..." * (len(simple) > 8)
+            return f"They look rounded: write {meant}, in quotes."
+    if total > 1:
+        return f"Remove {short_text(total - 1)}: is an outcome listed twice?"
+    return f"Add {short_text(1 - total)}: is an outcome missing, or listed under another spelling?"

@@ -1,0 +1,150 @@
+"""Policies, and the reward process that a policy makes of a model."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import numpy as np
+from gmpy2 import mpq
+
+from exactdp.base.arrays import Indices, gather, objects, offsets, owners
+from exactdp.base.errors import InputError, at, listing, quote, unknown
+from exactdp.model.column import Column, intern
+from exactdp.model.distributions import read_probabilities
+from exactdp.model.literals import Noise, describe, read_name, read_number
+from exactdp.model.mdp import MDP, Mixture, Transitions
+from exactdp.model.numbers import ONE, Number, to_public
+
+Policy: TypeAlias = Mixture
+# A name in the model, "uniform", or a mapping from state to action or to {action: probability}.
+PolicyLike: TypeAlias = str | Mapping[Any, Any] | Policy | None
+
+
+def deterministic(choices: Indices) -> Policy:
+    return Mixture(np.arange(len(choices) + 1), choices, Column(np.zeros(len(choices), dtype=np.intp), [ONE]))
+
+
+def uniform(mdp: MDP) -> Policy:
+    counts, codes = np.unique(np.diff(mdp.first_choice), return_inverse=True)
+    weight = Column(codes[mdp.choice_state], [mpq(1, count) for count in counts.tolist()])
+    return Mixture(mdp.first_choice, np.arange(len(mdp.choice_names)), weight)
+
+
+def soften(mdp: MDP, policy: Policy, epsilon: object) -> Policy:
+    """The policy that acts uniformly at random with probability ε, and otherwise follows `policy`."""
+    with at("epsilon"):
+        chance = read_number(epsilon)
+        if not 0 <= chance <= 1:
+            raise InputError("expected a probability, between 0 and 1")
+    random = uniform(mdp)
+    weights = random.weight.numbers() * chance
+    weights[policy.items] += policy.weight.numbers() * (1 - chance)
+    return replace(random, weight=Column.of(weights)).evaluate(mdp.bindings, mdp.states)
+
+
+def keyed_by_name(raw: object, what: str) -> dict[str, Any]:
+    if not isinstance(raw, Mapping):
+        raise InputError(f"expected an object keyed by {what}, not {describe(raw)}")
+    named: dict[str, Any] = {}
+    for key, item in raw.items():
+        if (name := read_name(key)) in named:
+            raise InputError(f"the {what} {quote(name)} appears twice")
+        named[name] = item
+    return named
+
+
+def read_mixture(groups: list[dict[int, Any]], noise: Noise, names: tuple[str, ...]) -> Mixture:
+    first = offsets([len(group) for group in groups])
+
+    def place(item: int) -> str:
+        return f"state {quote(names[owners(first)[item]])}" if names else "distribution"
+
+    for empty in np.flatnonzero(np.diff(first) == 0)[:1]:
+        raise InputError(f"{f'state {quote(names[empty])}' if names else 'distribution'}: there are no probabilities")
+    codes, distinct = intern([weight for group in groups for weight in group.values()])
+    items = np.array([item for group in groups for item in group], dtype=np.intp)
+    return Mixture(first, items, read_probabilities(codes, distinct, first, noise, place))
+
+
+def read_decisions(mdp: MDP, raw: object) -> dict[int, dict[int, Any]]:
+    """For each state that `raw` mentions, its choices with their probabilities as written."""
+    decisions = {}
+    for name, decision in keyed_by_name(raw, "state").items():
+        state = mdp.state_index(name)
+        with at(f"state {quote(name)}"):
+            if state >= mdp.acting:
+                raise InputError("a terminal state has no action. Leave it out")
+            weights = keyed_by_name(decision, "action") if isinstance(decision, Mapping) else {read_name(decision): 1}
+        decisions[state] = {mdp.choice_index(state, action): weight for action, weight in weights.items()}
+    return decisions
+
+
+def read_policy(mdp: MDP, raw: object, noise: Noise) -> Policy:
+    """The policy as written, its expressions not yet evaluated."""
+    decisions = read_decisions(mdp, raw)
+    for state in np.flatnonzero(np.diff(mdp.first_choice) == 1).tolist():
+        decisions.setdefault(state, {int(mdp.first_choice[state]): 1})
+    if missing := [mdp.states[state] for state in range(mdp.acting) if state not in decisions]:
+        raise InputError(f"no action is given for {listing(missing)}. Only a state with one action may be left out")
+    return read_mixture([decisions[state] for state in range(mdp.acting)], noise, mdp.states)
+
+
+def resolve(mdp: MDP, policy: PolicyLike) -> Policy:
+    """The policy that a user means. None is the only possible policy, or else the only named one."""
+    if isinstance(policy, Mixture):
+        return policy
+    if policy is None:
+        if len(mdp.choice_names) == mdp.acting:
+            return uniform(mdp)
+        if len(mdp.policies) != 1:
+            raise InputError(f"say which policy to use: {listing([*mdp.policies, 'uniform'])} or one of your own")
+        (policy,) = mdp.policies
+    if not isinstance(policy, str):
+        with at("policy"):
+            return read_policy(mdp, policy, Noise()).evaluate(mdp.bindings, mdp.states)
+    if (name := read_name(policy)) in mdp.policies:
+        with at(f"policy {quote(name)}"):
+            return mdp.policies[name].evaluate(mdp.bindings, mdp.states)
+    if name != "uniform":
+        raise unknown("policy", name, [*mdp.policies, "uniform"])
+    return uniform(mdp)
+
+
+def policy_to_dict(mdp: MDP, policy: Policy) -> dict[str, Any]:
+    """State to action, or to {action: probability} where the policy is random."""
+    weights = [to_public(entry) for entry in policy.weight.entries]
+    names, codes = mdp.choice_names[policy.items].tolist(), policy.weight.codes.tolist()
+    cuts = policy.first.tolist()
+    return mdp.by_state(
+        [
+            names[a] if b == a + 1 else {names[k]: weights[codes[k]] for k in range(a, b)}
+            for a, b in zip(cuts, cuts[1:], strict=False)
+        ]
+    )
+
+
+def mixed(mdp: MDP, mixture: Mixture, first_choice: Indices) -> MDP:
+    """The model whose choices are the groups of `mixture`, each a lottery over choices of one state."""
+    rows = mdp.transitions
+    kept, cuts = gather(rows.first, mixture.items)
+    probability = mixture.weight.take(owners(cuts)).times(rows.probability.take(kept))
+    written = Transitions(cuts[mixture.first], rows.target[kept], probability, rows.reward.take(kept))
+    names = np.where(np.diff(mixture.first) == 1, mdp.choice_names[mixture.items[mixture.first[:-1]]], "π")
+    return replace(mdp, first_choice=first_choice, choice_names=names, written=written, policies={})
+
+
+def under(mdp: MDP, policy: Policy) -> MDP:
+    """The reward process (P_π, r_π): a model with one choice per state."""
+    return mixed(mdp, policy, np.arange(mdp.acting + 1))
+
+
+def choices_of(mdp: MDP, policy: Mapping[str, str]) -> Indices:
+    """The choices of a complete deterministic policy."""
+    wanted = objects(policy[state] for state in mdp.states[: mdp.acting])
+    return np.flatnonzero(mdp.choice_names == wanted[mdp.choice_state])
+
+
+def paying(mdp: MDP, rewards: Iterable[Number]) -> MDP:
+    """The model with other rewards, one for each choice."""
+    rows = mdp.transitions
+    return replace(mdp, written=replace(rows, reward=Column.of(rewards).take(owners(rows.first))))

@@ -1,0 +1,1 @@
+"""Bellman operators, the iterations built from them, and the solver."""

@@ -1,0 +1,93 @@
+"""A good first policy, found in floats. A bad guess costs time and nothing else."""
+
+from collections.abc import Callable
+from itertools import islice, pairwise
+from typing import Any
+
+import numpy as np
+
+from exactdp.base.arrays import Floats, Indices, first_marked, per_group
+from exactdp.base.graphs import components
+from exactdp.base.progress import announce
+from exactdp.linear.lifting import factorise
+from exactdp.planning.iteration import policy_iteration
+from exactdp.planning.problem import Problem
+
+_ROUNDS, _SWEEPS = 12, 16
+_SOLVED_ROUNDS = 200
+_TIE = 2.0**-48
+_NOISE = 2.0**-40
+_SMALL_COMPONENT = 30
+
+
+def _solve(moves: Any, rewards: Floats) -> Floats:
+    """v = rewards + moves·v. Large components are factorised apart, since a global ordering fills in."""
+    from scipy.sparse import eye_array
+
+    size = len(rewards)
+    label = components(size + 1, *(np.asarray(ends, dtype=np.intp) for ends in moves.tocoo().coords))[:size]
+    order = np.argsort(label, kind="stable")
+    kind = np.where(np.bincount(label)[label] > _SMALL_COMPONENT, label, -1)[order]
+    system = (eye_array(size, format="csr") - moves[order][:, order]).tocsr()
+    ordered, rewards = np.zeros(size), rewards[order]
+    for begin, end in pairwise([0, *(np.flatnonzero(np.diff(kind)) + 1).tolist(), size]):
+        band = system[begin:end]
+        factors = factorise(band[:, begin:end], "NATURAL" if kind[begin] < 0 else "MMD_AT_PLUS_A")
+        ordered[begin:end] = factors.solve(rewards[begin:end] - band @ ordered) if factors else np.nan
+    values = np.zeros(size + 1)
+    values[order] = ordered
+    return values
+
+
+def guess_policy(problem: Problem, repaired: Callable[[Indices], Indices]) -> Indices:
+    """Truncated policy iteration while sweeps settle quickly; then policy iteration with a sparse solver.
+
+    `repaired` turns any policy into one that can be evaluated.
+    """
+    from scipy.sparse import csr_array
+
+    announce("guessing the policy in floats")
+    rows, size = problem.rows, problem.size
+    matrix = csr_array((rows.float_weights, rows.column.astype(np.int32), rows.first.astype(np.int32)), (len(rows), size + 1))
+    rewards = rows.float_constants
+
+    def greedy(choices: Indices, values: Floats, tie: float = _TIE) -> Indices:
+        q = matrix @ values + rewards
+        top = per_group(np.maximum, q, problem.first)
+        better = q[choices] < top - tie * np.abs(top)
+        return np.where(better, first_marked(q == top[problem.state], problem.first), choices) if better.any() else choices
+
+    def swept(choices: Indices, values: Floats, sweeps: int) -> bool:
+        moves, paid = matrix[choices], rewards[choices]
+        for _ in range(sweeps):
+            values[:size] = moves @ values + paid
+        return bool((np.abs(moves @ values + paid - values[:size]) <= _NOISE * np.abs(values[:size])).all())
+
+    rounds = idle = 0
+
+    def improved(choices: Indices, values: Floats) -> Indices:
+        nonlocal rounds, idle
+        rounds += 1
+        idle += greedy(choices, values, _NOISE) is choices
+        if idle > 2:
+            return choices  # What is left to gain is rounding error.
+        # News can travel one state per round; sweeps carry it much further for the price of one solve.
+        for _ in range(0 if idle else min(2**rounds // 2, 256)):
+            values[:size] = per_group(np.maximum, matrix @ values + rewards, problem.first)
+        better = greedy(choices, values)
+        return choices if better is choices else repaired(better)
+
+    with np.errstate(all="ignore"):
+        values = np.zeros(size + 1)
+        choices, unchanged = greedy(problem.first[:-1], values), False
+        for _ in range(_ROUNDS):
+            settled = swept(choices, values, _SWEEPS * (4 if unchanged else 1))
+            choices, previous = greedy(choices, values), choices
+            unchanged = choices is previous
+            if unchanged and settled:
+                break
+        choices, previous = repaired(choices), choices
+        if settled and unchanged and np.array_equal(choices, previous):
+            return choices
+        iterates = policy_iteration(choices, lambda choices: _solve(matrix[choices], rewards[choices]), improved)
+        return [choices for choices, _ in islice(iterates, _SOLVED_ROUNDS)][-1]

@@ -1,0 +1,81 @@
+"""Exact policy iteration from a guessed start: the one routine that decides every infinite-horizon answer."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from exactdp.base.arrays import Indices, Mask
+from exactdp.base.progress import announce
+from exactdp.linear.solve import fixed_point
+from exactdp.linear.vectors import Vector
+from exactdp.planning import guess
+from exactdp.planning.bellman import improve
+from exactdp.planning.iteration import policy_iteration
+from exactdp.planning.problem import Problem
+from exactdp.planning.structure import closed_classes, members, steered, towards
+
+# Up to this many states, exact rounds are done before scipy would be loaded.
+_GUESS_ABOVE = 47
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    """A policy, its values, and all the choices that are greedy for those values."""
+
+    choices: Indices
+    values: Vector
+    greedy: Mask
+
+
+class EndlessGain(Exception):
+    """Improving a policy that ends made one that does not, which proves a cycle of positive mean reward."""
+
+    def __init__(self, cycles: Indices) -> None:
+        self.cycles = cycles
+
+
+def _optimise(problem: Problem, repaired: Callable[[Indices], Indices], vet: Callable[[Indices], None]) -> Optimum:
+    rounds = count(1)
+
+    def evaluate(choices: Indices) -> Optimum:
+        announce(f"exact policy iteration, round {next(rounds)}")
+        values = fixed_point(problem.rows.take(choices))
+        return Optimum(choices, values, problem.best_choices(values))
+
+    def improved(choices: Indices, evaluation: Optimum) -> Indices:
+        better = improve(choices, evaluation.greedy, problem.first)
+        if not np.array_equal(better, choices):
+            vet(better)
+        return better
+
+    worth_guessing = len(problem.rows) > problem.size > _GUESS_ABOVE
+    start = guess.guess_policy(problem, repaired) if worth_guessing else repaired(problem.first[:-1])
+    return deque(policy_iteration(start, evaluate, improved), maxlen=1)[0][1]
+
+
+def optimise_discounted(problem: Problem) -> Optimum:
+    return _optimise(problem, lambda choices: choices, lambda _: None)
+
+
+def optimise_ending(problem: Problem) -> Optimum:
+    """The best of the policies that end with probability 1, given that there is one. May raise EndlessGain."""
+    anything, nowhere = np.ones(len(problem.rows), dtype=bool), np.zeros(problem.size, dtype=bool)
+
+    def repaired(choices: Indices) -> Indices:
+        classes = members(closed_classes(problem, choices))
+        if not classes:
+            return choices
+        # Opening each class at one state keeps most of the guess.
+        opened, choices = [states[0] for states in classes], choices.copy()
+        choices[opened] = towards(problem, anything, nowhere, or_ending=True)[opened]
+        return steered(problem, choices, anything, nowhere)
+
+    def vet(choices: Indices) -> None:
+        recurrent = closed_classes(problem, choices) >= 0
+        if recurrent.any():
+            raise EndlessGain(np.where(recurrent, problem.origin[choices], -1))
+
+    return _optimise(problem, repaired, vet)

@@ -1,0 +1,107 @@
+"""A model as the solver sees it: integer rows, γ folded in, rewards to maximise, one sink for all terminals."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from exactdp.base.arrays import Array, Indices, Mask, integer_type, offsets, owners, per_group
+from exactdp.linear.rows import Rows
+from exactdp.linear.vectors import Vector
+from exactdp.model.mdp import MDP
+from exactdp.model.numbers import Number
+
+STOP = -1
+
+
+def _product(one: Array, other: Array | int, terms: int = 1) -> Array:
+    """The exact product, in a type that also holds a sum of `terms` such products."""
+    largest = abs(other) if isinstance(other, int) else int(np.abs(other).max())
+    if one.dtype != object:
+        one = one.astype(integer_type(max(int(np.abs(one).max()), 1) * largest * terms), copy=False)
+    return np.asarray(one * other)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Row c of `rows` maps V to Q(c). `origin` is each choice's number in the model, or STOP."""
+
+    rows: Rows
+    first: Indices
+    origin: Indices
+
+    @staticmethod
+    def of(mdp: MDP, discount: Number = None) -> "Problem":
+        discount = mdp.discount if discount is None else discount
+        table, top, bottom = mdp.transitions, int(discount.numerator), int(discount.denominator)
+        weight, scale = table.probability.as_integers(table.first)
+        reward, unit = table.reward.as_integers(table.first)
+        widest = int(np.diff(table.first).max())
+        expected = per_group(np.add, _product(weight, reward, widest), table.first)
+        scale = _product(scale, bottom)
+        weight = _product(weight, top).astype(scale.dtype, copy=False)
+        column = np.minimum(table.target, mdp.acting)
+        rows = Rows(table.first, column, weight, _product(expected, mdp.sign * bottom), unit, scale)
+        return Problem(rows, mdp.first_choice, np.arange(len(rows)))
+
+    @property
+    def size(self) -> int:
+        """The number of acting states, which is also the sink's number."""
+        return len(self.first) - 1
+
+    @cached_property
+    def state(self) -> Indices:
+        """The state of each choice."""
+        return owners(self.first)
+
+    @cached_property
+    def reward_sign(self) -> Array:
+        return np.sign(self.rows.constant).astype(np.int8)
+
+    def edges(self, choices: Mask) -> tuple[Indices, Indices]:
+        """Tails and heads of the moves that the marked choices can make."""
+        kept = choices[self.rows.owner]
+        return self.state[self.rows.owner[kept]], self.rows.column[kept]
+
+    def states_with(self, choices: Mask) -> Mask:
+        return per_group(np.logical_or, choices, self.first)
+
+    def staying_in(self, states: Mask, *, or_ending: bool) -> Mask:
+        """The choices all of whose outcomes lie in `states`."""
+        return per_group(np.logical_and, np.append(states, or_ending)[self.rows.column], self.rows.first)
+
+    def restricted(self, choices: Mask, stops: Mask) -> "Problem":
+        """Only the marked choices, plus the option of stopping with reward 0 in the marked states."""
+        if choices.all() and not stops.any():
+            return self
+        kept = np.concatenate([np.flatnonzero(choices), np.full(stops.sum(), STOP)])
+        state = np.concatenate([self.state[choices], np.flatnonzero(stops)])
+        kept = kept[np.argsort(state, kind="stable")]
+        rows = self.rows.with_zero_row(self.size).take(kept % (len(self.rows) + 1))
+        return Problem(rows, offsets(np.bincount(state)), kept)
+
+    def best_choices(self, values: Vector) -> Mask:
+        """Exactly the choices with the largest Q in their state. Floats with proven bounds rule out the rest."""
+        if len(self.rows) == self.size:
+            return np.ones(self.size, dtype=bool)
+        low, high = self.rows.enclose(values)
+        best = ~(high < per_group(np.fmax, low, self.first)[self.state])
+        close = np.flatnonzero(best & (per_group(np.add, best.astype(np.intp), self.first) > 1)[self.state])
+        if not len(close):
+            return best
+        q = self.rows.take(close).apply(values)
+        leaders: dict[int, list[int]] = {}
+        for k, state in enumerate(self.state[close].tolist()):
+            if (tied := leaders.get(state)) is None:
+                leaders[state] = [k]
+                continue
+            mine, theirs = q.numerators[k], q.numerators[tied[0]]
+            if q.denominators[k] != q.denominators[tied[0]]:
+                mine, theirs = mine * q.denominators[tied[0]], theirs * q.denominators[k]
+            if mine > theirs:
+                leaders[state] = [k]
+            elif mine == theirs:
+                tied.append(k)
+        best[close] = False
+        best[close[[k for tied in leaders.values() for k in tied]]] = True
+        return best

@@ -1,0 +1,155 @@
+"""`solve` and `evaluate`: choose the setting, run it, and name the results."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpz
+
+from exactdp.base import limits
+from exactdp.base.arrays import Array, Indices, Mask, collector_paused, first_marked
+from exactdp.base.errors import NoLimitError, listing, quote
+from exactdp.base.progress import announce
+from exactdp.linear.vectors import Vector
+from exactdp.model.mdp import MDP
+from exactdp.model.numbers import Value
+from exactdp.model.policy import Policy, PolicyLike, resolve, soften, under
+from exactdp.planning.horizon import Backup, backward_induction
+from exactdp.planning.optimise import optimise_discounted
+from exactdp.planning.problem import Problem
+from exactdp.planning.results import Cycle, Evaluation, Solution
+from exactdp.planning.structure import closed_classes, members, reaching
+from exactdp.planning.total import Total, attaining_policy, optimal_choices, total_reward
+
+
+def solve(mdp: MDP) -> Solution:
+    """The exact optimal values, all optimal actions, and one optimal policy.
+
+    >>> import exactdp
+    >>> best = exactdp.solve(exactdp.load("chain4"))
+    >>> best.values["s1"], best.optimal_actions["s1"]
+    (Fraction(48820, 1813), ['wait'])
+    """
+    with collector_paused():
+        problem = Problem.of(mdp)
+        if mdp.horizon is not None:
+            return _stage(mdp, problem, deque(backward_induction(problem, mdp.horizon), maxlen=1)[0], mdp.horizon)
+        if mdp.discount == 1:
+            return _undiscounted(mdp, problem)
+        optimum = optimise_discounted(problem)
+        return _solution(mdp, optimum.values, optimum.greedy, lambda: _q_values(mdp, problem, optimum.values))
+
+
+def evaluate(mdp: MDP, policy: PolicyLike = None, *, epsilon: object = None) -> Evaluation:
+    """The exact values of a policy: a name in the model, "uniform", or a dict as in a model file.
+
+    With `epsilon`, the policy acts uniformly at random with that probability.
+
+    >>> import exactdp
+    >>> exactdp.evaluate(exactdp.load("chain4"), "uniform").values["s1"]
+    Fraction(10627, 442)
+    """
+    followed = resolve(mdp, policy)
+    if epsilon is not None:
+        followed = soften(mdp, followed, epsilon)
+    return _evaluation(mdp, followed, solve(under(mdp, followed)))
+
+
+def _evaluation(mdp: MDP, followed: Policy, result: Solution) -> Evaluation:
+    mdp = mdp if mdp.horizon == result.mdp.horizon else replace(mdp, horizon=result.mdp.horizon)
+
+    def q_values() -> list[Value]:
+        later = list(result.values.values())[: mdp.acting]
+        if mdp.horizon is not None:
+            last = mdp.horizon == 1
+            later = [0] * mdp.acting if last else list(solve(replace(result.mdp, horizon=mdp.horizon - 1)).values.values())  # type: ignore[list-item]
+        infinite = np.array([int(math.copysign(1, v)) * mdp.sign if isinstance(v, float) else 0 for v in later])
+        finite = [0 if isinstance(v, float) else v for v in later[: mdp.acting]] + [0]
+        vector = Vector([mpz(v.numerator * mdp.sign) for v in finite], [mpz(v.denominator) for v in finite])
+        return _q_values(mdp, Problem.of(mdp), vector, infinite[: mdp.acting])
+
+    def stages() -> list[Evaluation]:
+        return [_evaluation(mdp, followed, stage) for stage in result.stages]
+
+    return Evaluation(mdp, result.values, result.cycles, followed, _q_values=q_values, _stages=stages)
+
+
+def _q_values(mdp: MDP, problem: Problem, values: Vector, infinite: Array | None = None) -> list[Value]:
+    with collector_paused():
+        q: list[Any] = problem.rows.apply(values).fractions(mdp.sign)
+    if infinite is not None and infinite.any():
+        rises, falls = (~problem.staying_in(infinite != sign, or_ending=True) for sign in (mdp.sign, -mdp.sign))
+        for choice in np.flatnonzero(rises | falls).tolist():
+            q[choice] = math.nan if rises[choice] and falls[choice] else math.inf if rises[choice] else -math.inf
+    return q
+
+
+def _solution(
+    mdp: MDP,
+    values: Vector,
+    optimal: Mask,
+    q_values: Callable[[], list[Value]],
+    policy: Indices | None = None,
+    stages: Callable[[], list[Solution]] = list,
+) -> Solution:
+    announce("reducing fractions")
+    policy = first_marked(optimal, mdp.first_choice) if policy is None else policy
+    fractions = values.fractions(mdp.sign)
+    named = mdp.by_state(fractions + fractions[-1:] * len(mdp.terminal))
+    actions = mdp.by_state(mdp.choice_names[policy].tolist())
+    return Solution(mdp, named, (), mdp.actions_marked(optimal), actions, _q_values=q_values, _stages=stages)
+
+
+def _stage(mdp: MDP, problem: Problem, backup: Backup, steps: int) -> Solution:
+    def q_values() -> list[Value]:
+        return list(backup.vector(backup.q).fractions(mdp.sign))
+
+    def stages() -> Iterator[Solution]:
+        digits = steps * mdp.acting * (backup.denominator.bit_length() // 3 + 20)
+        limits.require_at_most(digits, limits.TRACE_DIGITS, "the number of digits in all stages")
+        for left, later in enumerate(backward_induction(problem, steps), 1):
+            yield _stage(mdp, problem, later, left)
+
+    mdp = mdp if mdp.horizon == steps else replace(mdp, horizon=steps)
+    return _solution(mdp, backup.vector(backup.best), backup.greedy(problem.state), q_values, None, lambda: [*stages()][::-1])
+
+
+def _undiscounted(mdp: MDP, problem: Problem) -> Solution:
+    total = total_reward(problem)
+    refuse_undefined(mdp, problem, total)
+    infinite = total.survey.unbounded.astype(int) - ~total.survey.safe
+    policy = attaining_policy(problem, total)
+    optimal = optimal_choices(problem, total, policy)
+    solution = _solution(mdp, total.values, optimal, lambda: _q_values(mdp, problem, total.values, infinite), policy)
+    if not infinite.any():
+        return solution
+    worth = np.where(infinite * mdp.sign > 0, math.inf, -math.inf).tolist()
+    solution.values.update({mdp.states[state]: worth[state] for state in np.flatnonzero(infinite).tolist()})
+    classes = members(closed_classes(problem, np.where(infinite != 0, policy, -1)))
+    cycles = [Cycle(tuple(mdp.states[state] for state in states), worth[states[0]]) for states in classes]
+    return replace(solution, cycles=tuple(cycles))
+
+
+def refuse_undefined(mdp: MDP, problem: Problem, total: Total) -> None:
+    advice = "Use a discount below 1, a horizon, or the average reward"
+    if len(total.swinging):
+        cycle = [mdp.states[state] for state in total.swinging]
+        raise NoLimitError(
+            f"at gamma = 1 the total has no limit: rewards on the cycle {listing(cycle)} rise and fall "
+            f"for ever around a mean of 0, and the answer depends on them. {advice}",
+            cycle,
+        )
+    if total.survey.gambling.any():
+        state = int(total.survey.gambling.argmax())
+        anything, earning = np.ones(len(problem.rows), dtype=bool), total.survey.cycles.earning
+        for states in members(closed_classes(problem, earning)):
+            if reaching(problem, anything, np.isin(np.arange(problem.size), states), or_ending=False)[state]:
+                cycle = [mdp.states[state] for state in states]
+                raise NoLimitError(
+                    f"at gamma = 1 the expected total from state {quote(mdp.states[state])} is inf minus inf: it can "
+                    f"reach the endless cycle {listing(cycle)} only by risking one of the opposite sign. {advice}",
+                    cycle,
+                )

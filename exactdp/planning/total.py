@@ -1,0 +1,145 @@
+"""The expected total reward, γ = 1.
+
+Among the finite states, policy iteration finds the best policy that ends or comes to rest. Its value V
+is the optimum unless some end component of choices with Q = V holds a state with V < 0: a total with
+no limit might then do better. proofs/theorem_9_undiscounted.py has the argument.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from exactdp.base.arrays import Indices, Mask, first_marked, mask_of
+from exactdp.base.progress import announce
+from exactdp.linear.vectors import Vector
+from exactdp.planning.cycles import Survey, survey
+from exactdp.planning.optimise import optimise_ending
+from exactdp.planning.problem import Problem
+from exactdp.planning.structure import (
+    end_components,
+    marking,
+    not_returning,
+    reaching,
+    steered,
+    towards,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Total:
+    """The finite values (0 at other states), found by the policy `ending`, which is -1 where it rests.
+
+    Choices with Q = V are `tight`, and those of them in end components are `looping`. Any states in
+    `swinging` lie on a cycle whose total has no limit, and then the values are not the answer.
+    """
+
+    survey: Survey
+    values: Vector
+    ending: Indices
+    tight: Mask
+    looping: Mask
+    swinging: Indices
+
+
+def total_reward(problem: Problem) -> Total:
+    announce("looking for cycles")
+    found = survey(problem)
+    finite = found.safe & ~found.unbounded & ~found.gambling
+    allowed, stops = found.safe_choices & finite[problem.state], found.resting | ~finite
+    allowed &= problem.staying_in(finite, or_ending=True) if found.gambling.any() else True
+    swinging = np.zeros(0, dtype=np.intp)
+    if found.gambling.any() or (problem.reward_sign[found.balanced] != 0).any():
+        stuck = ~reaching(problem, allowed, stops, or_ending=True)
+        swinging, stops = _cycle_through(problem, found.balanced, stuck), stops | stuck
+    bounded = problem.restricted(allowed, stops)
+    optimum = optimise_ending(bounded)
+    tight, ending = marking(problem, bounded.origin[optimum.greedy]), bounded.origin[optimum.choices]
+    unique = tight.sum() == (ending >= 0).sum()
+    looping = end_components(problem, tight & (not unique))[0]
+    if looping.any() and not len(swinging):
+        swinging = _cycle_through(problem, looping, optimum.values.signs()[:-1] < 0)
+    return Total(found, optimum.values, ending, tight, looping, swinging)
+
+
+def _cycle_through(problem: Problem, choices: Mask, suspects: Mask) -> Indices:
+    """The states of an end component of `choices` that holds a suspect, if there is one."""
+    found = np.flatnonzero(suspects & problem.states_with(choices))
+    if not len(found):
+        return found
+    label = end_components(problem, choices)[1]
+    return np.flatnonzero(label[:-1] == label[found[0]])
+
+
+def _resting_choices(problem: Problem, total: Total) -> Mask:
+    if not total.looping.any():
+        return total.looping
+    return end_components(problem, total.looping & (total.values.signs() == 0)[problem.state])[0]
+
+
+def attaining_policy(problem: Problem, total: Total) -> Indices:
+    """The first tight choices, changed where they would circle for ever without collecting V."""
+    found = total.survey
+    choices = first_marked(total.tight, problem.first)
+    if total.looping.any():
+        resting = first_marked(_resting_choices(problem, total), problem.first)
+        choices = steered(problem, np.where(resting >= 0, resting, choices), total.tight, np.zeros_like(found.safe))
+        choices = steered(problem, choices, total.tight, resting >= 0)
+    if found.unbounded.any():
+        earning = found.cycles.earning
+        heading = towards(problem, found.safe_choices, earning >= 0, or_ending=False)
+        choices = np.where(found.unbounded, np.maximum(earning, heading), choices)
+    return np.where(choices >= 0, choices, problem.first[:-1])
+
+
+def optimal_choices(problem: Problem, total: Total, policy: Indices) -> Mask:
+    """Every choice that some optimal deterministic stationary policy makes."""
+    optimal = total.tight | ~total.survey.safe[problem.state]
+    if total.looping.any():
+        optimal &= ~_trapping(problem, total, policy)
+    if total.survey.unbounded.any():
+        optimal |= _keeping_infinity(problem, total.survey, policy)
+    return optimal
+
+
+def _trapping(problem: Problem, total: Total, policy: Indices) -> Mask:
+    """Tight choices that, if always made, can lead only back to their own state, and not at rest."""
+    resting = _resting_choices(problem, total)
+    at_rest = problem.states_with(resting)
+    doubtful = total.looping & ~resting & ~marking(problem, policy)
+    if not doubtful.any():
+        return doubtful
+    trapping = doubtful & ~not_returning(problem, total.tight, at_rest, or_ending=True)
+    for state in np.flatnonzero(at_rest & problem.states_with(doubtful)).tolist():
+        # This state's own places of rest are lost if it leaves them.
+        own = problem.state == state
+        elsewhere = problem.states_with(end_components(problem, resting & ~own)[0])
+        lost = ~reaching(problem, total.tight & ~own, elsewhere, or_ending=True)
+        trapping[own] = (doubtful & problem.staying_in(lost, or_ending=False))[own]
+    return trapping
+
+
+def _keeping_infinity(problem: Problem, found: Survey, policy: Indices) -> Mask:
+    """The choices with which every state worth +∞ can still get it."""
+    state, unbounded = problem.state, found.unbounded
+    possible = found.safe_choices & unbounded[state] & ~problem.staying_in(~unbounded, or_ending=True)
+    keeping = possible & marking(problem, policy)
+
+    def accept_around(earning: Indices) -> None:
+        """Accept these cycles, and the choices that can reach one without touching it or coming back."""
+        on_cycle = earning >= 0
+        keeping[earning[on_cycle]] = True
+        keeping[not_returning(problem, possible, on_cycle, or_ending=False) & ~on_cycle[state]] = True
+
+    accept_around(found.cycles.earning)
+    # Where the policy neither leaves nor loses, any class that one positive reward joins must earn.
+    clean = ~reaching(problem, marking(problem, policy), ~unbounded | (problem.reward_sign[policy] < 0), or_ending=True)
+    keeping |= clean[state] & (problem.reward_sign > 0) & problem.staying_in(clean, or_ending=False)
+    for choice in np.flatnonzero(possible & ~keeping).tolist():
+        if not keeping[choice]:
+            announce(f"testing which actions keep an infinite value: {100 * choice // len(state)}%")
+            forced = problem.restricted((state != state[choice]) | mask_of([choice], len(state)), unbounded & False)
+            after = survey(forced)
+            if np.array_equal(after.unbounded, unbounded):
+                keeping[choice] = True
+                accept_around(np.where(after.cycles.earning >= 0, forced.origin[after.cycles.earning], -1))
+    return keeping

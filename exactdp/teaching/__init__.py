@@ -1,0 +1,1 @@
+"""Worked steps, marking, and sampling beside the exact answer."""

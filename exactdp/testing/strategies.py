@@ -1,0 +1,116 @@
+"""Hypothesis strategies for models and policies. They aim at the corners and shrink to tiny models."""
+
+from collections import Counter
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, Literal
+
+from exactdp.base.errors import InputError, import_extra
+from exactdp.formats.loading import load
+from exactdp.model.mdp import MDP
+
+if TYPE_CHECKING:
+    from hypothesis import strategies as st
+else:
+    st = import_extra("hypothesis.strategies", "testing")
+
+Ending = Literal["sometimes", "always", "never"]
+_Outcomes = list[tuple[str, Fraction, Fraction]]
+
+
+def discounts(*, near_one: bool = True) -> st.SearchStrategy[Fraction]:
+    """Discounts below 1, with 0 among them and, unless turned off, some within 10⁻¹² of 1.
+
+    >>> from hypothesis import find
+    >>> find(discounts(), lambda gamma: gamma == 0)
+    Fraction(0, 1)
+    """
+    corners = ["1/2", "9/10", "0", "99/100", *(["999999/1000000", "0.999999999999"] if near_one else [])]
+    return st.sampled_from([Fraction(text) for text in corners]) | st.fractions(0, "19/20", max_denominator=20)
+
+
+def _shares(draw: st.DrawFn, items: list[str]) -> dict[str, Fraction]:
+    """A distribution over a few of the items."""
+    counts = Counter(draw(st.lists(st.sampled_from(items), min_size=1, max_size=draw(st.sampled_from([1, 2, 4])))))
+    return {item: Fraction(count, counts.total()) for item, count in counts.items()}
+
+
+def _rewards(draw: st.DrawFn) -> st.SearchStrategy[Fraction]:
+    small = st.integers(-3, 3).map(Fraction)
+    sparse = st.sampled_from([0, 0, 0, 1, -1]).map(Fraction)
+    return draw(st.sampled_from([small, sparse, st.just(draw(small)), st.fractions(-10, 10, max_denominator=6)]))
+
+
+@st.composite
+def mdps(
+    draw: st.DrawFn,
+    *,
+    min_states: int = 1,
+    max_states: int = 4,
+    max_actions: int = 3,
+    gamma: object = None,
+    ending: Ending = "sometimes",
+    same_actions: bool = False,
+    near_ties: bool = True,
+    objective: Literal["max", "min"] | None = "max",
+    horizon: int | st.SearchStrategy[int | None] | None = None,
+) -> MDP:
+    """Models with ties, near ties, equal rewards, uneven actions and zero-reward loops.
+
+    `gamma` is a number or a strategy, by default `discounts()`. With `ending="always"` every policy
+    reaches a terminal state, which makes every value finite at γ = 1; with "never" there is none.
+    `objective=None` draws both. The states counted are those that act.
+
+    >>> from hypothesis import find
+    >>> import exactdp
+    >>> exactdp.to_dict(find(mdps(), lambda mdp: True))
+    {'gamma': '1/2', 'transitions': [['s0', 'a0', 's0', '1', '0']]}
+    """
+    if ending not in ("sometimes", "always", "never") or not 1 <= min_states <= max_states or max_actions < 1:
+        raise InputError('need 1 <= min_states <= max_states, an action, and ending "sometimes", "always" or "never"')
+    states = [f"s{i}" for i in range(draw(st.integers(min_states, max_states)))]
+    ends = ending == "always" or (ending == "sometimes" and draw(st.booleans()))
+    targets, rewards, width = states + ["end"] * ends, _rewards(draw), draw(st.integers(1, max_actions))
+    kinds = ["random", "random", "random", "tie"] + ["near tie"] * near_ties + ["idle"] * (ending != "always")
+    rows: list[list[Any]] = []
+    for i, state in enumerate(states):
+        outcomes: _Outcomes = []
+        for action in range(width if same_actions else width - draw(st.integers(0, width - 1))):
+            kind = draw(st.sampled_from(kinds))
+            if kind == "idle":
+                outcomes = [(state, Fraction(1), Fraction(0))]
+            elif kind == "random" or not outcomes:
+                shares = _shares(draw, targets)
+                if ending == "always" and not shares.keys() & {"end", *states[:i]}:
+                    shares = {target: share / 2 for target, share in shares.items()} | {"end": Fraction(1, 2)}
+                outcomes = [(target, share, draw(rewards)) for target, share in shares.items()]
+            elif kind == "near tie":
+                gap = Fraction(draw(st.sampled_from([1, -1])), 10 ** draw(st.sampled_from([6, 12, 30])))
+                outcomes = [(target, share, reward + gap) for target, share, reward in outcomes]
+            rows += [[state, f"a{action}", *outcome] for outcome in outcomes]
+
+    def drawn(setting: object) -> object:
+        return draw(setting) if isinstance(setting, st.SearchStrategy) else setting
+
+    document = {
+        "gamma": drawn(discounts() if gamma is None else gamma),
+        "objective": objective or draw(st.sampled_from(["max", "min"])),
+        "terminal": ["end"] * ends,
+        "transitions": rows,
+    }
+    return load(document, horizon=drawn(horizon))
+
+
+@st.composite
+def policies(draw: st.DrawFn, mdp: MDP, *, stochastic: bool = True) -> dict[str, Any]:
+    """Policies for `mdp`, in the form that `exactdp.evaluate` takes.
+
+    >>> from hypothesis import find
+    >>> import exactdp
+    >>> find(policies(exactdp.load("chain4"), stochastic=False), lambda policy: policy["s2"] == "wait")
+    {'s1': 'next', 's2': 'wait', 's3': 'next', 's4': 'next'}
+    """
+    policy: dict[str, Any] = {}
+    for state in mdp.states[: mdp.acting]:
+        actions = mdp.actions(state)
+        policy[state] = _shares(draw, actions) if stochastic and draw(st.booleans()) else draw(st.sampled_from(actions))
+    return policy
