@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from exactdp.base.arrays import Indices
+from exactdp.base.arrays import Indices, Mask, mask_of
 
 # Below this many nodes and edges, plain Python is done before scipy would be.
 _SCIPY_SIZE = 500
@@ -51,12 +51,21 @@ def components(size: int, tails: Indices, heads: Indices) -> Indices:
         if (found[tails] >= found[heads]).all():
             return found.astype(np.intp)
     backward, parent = neighbours(size, heads, tails), [-1] * size
-    finished = [n for root in range(size) if parent[root] < 0 for n in _depth_first(backward, root, parent)[1]]
+    finished = [
+        n for root in range(size) if parent[root] < 0 for n in _depth_first(backward, root, parent)[1]
+    ]
     forward, parent = neighbours(size, tails, heads), [-1] * size
     labels = np.zeros(size, dtype=np.intp)
     for label, root in enumerate(root for root in reversed(finished) if parent[root] < 0):
         labels[_depth_first(forward, root, parent)[0]] = label
     return labels
+
+
+def recurrent_classes(size: int, tails: Indices, heads: Indices) -> Indices:
+    """The component of each node that has an edge and lies in a component with no way out; -1 for the rest."""
+    label = components(size, tails, heads)
+    leaks = mask_of(label[tails[label[tails] != label[heads]]], size)
+    return np.where(mask_of(tails, size) & ~leaks[label], label, -1)
 
 
 def distances(size: int, tails: Indices, heads: Indices, goals: Indices) -> Indices:
@@ -77,7 +86,7 @@ def distances(size: int, tails: Indices, heads: Indices, goals: Indices) -> Indi
     return np.array(steps, dtype=np.intp)
 
 
-def can_avoid(size: int, tails: Indices, heads: Indices, goals: Indices) -> np.ndarray[Any, Any]:
+def can_avoid(size: int, tails: Indices, heads: Indices, goals: Indices) -> Mask:
     """For each edge, whether its head has a path to a goal that avoids its tail.
 
     That fails exactly when the tail dominates the head in the reversed graph. Dominators come from

@@ -19,7 +19,19 @@ from exactdp.model.policy import keyed_by_name, read_mixture, read_policy
 
 FORMS = ("transitions", "P", "grid")
 TEXTS = ("name", "description", "$schema")
-KEYS = (*FORMS, "R", "states", "gamma", "terminal", "objective", "horizon", "policies", "start", "parameters", *TEXTS)
+KEYS = (
+    *FORMS,
+    "R",
+    "states",
+    "gamma",
+    "terminal",
+    "objective",
+    "horizon",
+    "policies",
+    "start",
+    "parameters",
+    *TEXTS,
+)
 
 
 def read_document(document: object) -> MDP:
@@ -81,7 +93,9 @@ def _read_form(document: Mapping[str, Any], noise: Noise) -> MDP:
         raise InputError('"R" goes with "P". In the other forms, rewards are part of the rows or the legend')
     if "grid" in document:
         if terminal or states:
-            raise InputError('a grid names its own states. Mark terminal cells in its legend: {"terminal": true}')
+            raise InputError(
+                'a grid names its own states. Mark terminal cells in its legend: {"terminal": true}'
+            )
         with at("grid"):
             return read_grid(document["grid"], noise)
     mdp = read_rows(document["transitions"], terminal, noise)
@@ -111,4 +125,6 @@ def _read_parameters(raw: object, noise: Noise) -> dict[str, Number]:
 def _read_start(mdp: MDP, raw: object, noise: Noise) -> Mixture:
     with at("start"):
         weights = keyed_by_name(raw, "state") if isinstance(raw, Mapping) else {read_name(raw): 1}
-        return read_mixture([{mdp.state_index(state): weight for state, weight in weights.items()}], noise, ())
+        return read_mixture(
+            [{mdp.state_index(state): weight for state, weight in weights.items()}], noise, ()
+        )

@@ -1,7 +1,8 @@
 """The grid form: a picture in text, with a legend. docs/grids.md describes it."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -20,12 +21,17 @@ MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1), "stay"
 MOVES |= {"up-right": (-1, 1), "down-right": (1, 1), "down-left": (1, -1), "up-left": (-1, -1)}
 ARROWS = dict(zip(MOVES, "↑→↓←○↗↘↙↖", strict=True)) | {"exit": "×"}
 EXITED = "done"
-_KEYS = ("map", "legend", "actions", "stay", "step", "bump", "slip", "wind", "reward_on")
+_KEYS = ("map", "legend", "names", "actions", "stay", "step", "bump", "slip", "wind", "reward_on")
 _FLAGS = ("wall", "terminal", "start")
 _AMOUNTS = ("reward", "forbidden", "exit")
 _PLACES = ("jump", "fall")
 _SLIPS = ("left", "right", "back", "stay")
-_BUILT_IN: dict[str, dict[str, Any]] = {".": {}, "#": {"wall": True}, "S": {"start": True}, "T": {"terminal": True}}
+_BUILT_IN: dict[str, dict[str, Any]] = {
+    ".": {},
+    "#": {"wall": True},
+    "S": {"start": True},
+    "T": {"terminal": True},
+}
 
 
 @dataclass(frozen=True)
@@ -50,10 +56,7 @@ class _World:
     slips: dict[str, str]
     wind: list[int]
     pays_on_entering: bool
-    names: dict[Position, str] = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.names = {(i, j): f"r{i + 1}c{j + 1}" for (i, j), cell in self.cells.items() if not cell.wall}
+    names: dict[Position, str]
 
     def outcomes(self, here: Position, action: str) -> Iterator[tuple[str, str, str]]:
         """Next state, probability and reward."""
@@ -122,7 +125,9 @@ def _read_map(raw: object) -> list[list[str]]:
     return picture
 
 
-def _read_cells(picture: list[list[str]], raw_legend: object, reward_on: str, noise: Noise) -> dict[Position, _Cell]:
+def _read_cells(
+    picture: list[list[str]], raw_legend: object, reward_on: str, noise: Noise
+) -> dict[Position, _Cell]:
     symbols = {(i, j): symbol for i, line in enumerate(picture) for j, symbol in enumerate(line)}
     legend = _BUILT_IN | keyed_by_name(raw_legend, "symbol")
 
@@ -130,7 +135,9 @@ def _read_cells(picture: list[list[str]], raw_legend: object, reward_on: str, no
     def locate(symbol: str) -> Position:
         found = [position for position, other in symbols.items() if other == symbol]
         if len(found) != 1:
-            raise InputError(f"the destination {quote(symbol)} must be on the map once, not {len(found)} times")
+            raise InputError(
+                f"the destination {quote(symbol)} must be on the map once, not {len(found)} times"
+            )
         return found[0]
 
     kinds = {}
@@ -157,6 +164,21 @@ def _read_cells(picture: list[list[str]], raw_legend: object, reward_on: str, no
             with at(f"line {i + 1}, cell {j + 1} of the map"):
                 raise unknown("symbol", symbol, kinds, "Add it to the legend.")
     return {position: kinds[symbol] for position, symbol in symbols.items()}
+
+
+def _read_names(raw: object, cells: dict[Position, _Cell]) -> dict[Position, str]:
+    """A name for each cell but the walls: r1c1 at the top left, unless a second picture gives them."""
+    if raw is None:
+        return {(i, j): f"r{i + 1}c{j + 1}" for (i, j), cell in cells.items() if not cell.wall}
+    given = {(i, j): name for i, line in enumerate(_read_map(raw)) for j, name in enumerate(line)}
+    if given.keys() != cells.keys():
+        raise InputError("expected a picture of the same shape as the map, with spaces between the names")
+    names = {position: name for position, name in given.items() if not cells[position].wall}
+    uses = Counter([EXITED, *names.values()])
+    for position, name in names.items():
+        if uses[name] > 1 and not cells[position].terminal:
+            raise InputError(f"{quote(name)} is taken. Only terminal cells may share a name")
+    return names
 
 
 def _read_slips(raw: object, noise: Noise) -> dict[str, str]:
@@ -198,8 +220,10 @@ def read_grid(raw: object, noise: Noise) -> MDP:
     reward_on = option("reward_on", "entering", read_name)
     if reward_on not in ("entering", "leaving"):
         raise InputError(f'reward_on: expected "entering" or "leaving", not {quote(reward_on)}')
+    cells = option("legend", {}, lambda legend: _read_cells(picture, legend, reward_on, noise))
     world = _World(
-        cells=option("legend", {}, lambda legend: _read_cells(picture, legend, reward_on, noise)),
+        cells=cells,
+        names=option("names", None, _read_names, cells),
         step=option("step", 0, _amount, noise),
         bump=option("bump", None, _amount, noise) if "bump" in options else None,
         slips=option("slip", {}, _read_slips, noise),
@@ -207,7 +231,9 @@ def read_grid(raw: object, noise: Noise) -> MDP:
         pays_on_entering=reward_on == "entering",
     )
     actions = _read_actions(options)
-    limits.require_at_most(len(world.names) * len(actions) * len(world.slips), limits.ROWS, "the number of rows")
+    limits.require_at_most(
+        len(world.names) * len(actions) * len(world.slips), limits.ROWS, "the number of rows"
+    )
     standing = {position: name for position, name in world.names.items() if not world.cells[position].fall}
     rows: list[tuple[str, ...]] = []
     terminal = []
@@ -218,11 +244,13 @@ def read_grid(raw: object, noise: Noise) -> MDP:
         elif cell.exit is not None:
             rows.append((name, "exit", EXITED, "1", cell.exit))
         else:
-            rows += [(name, action, *outcome) for action in actions for outcome in world.outcomes(position, action)]
+            rows += [
+                (name, action, *outcome) for action in actions for outcome in world.outcomes(position, action)
+            ]
     if any(cell.exit is not None for cell in world.cells.values()):
         terminal.append(EXITED)
-    mdp = read_rows(rows, terminal, noise)
-    starts = [mdp.index[name] for position, name in standing.items() if world.cells[position].start]
+    mdp = read_rows(rows, list(dict.fromkeys(terminal)), noise)
+    starts = dict.fromkeys(mdp.index[name] for position, name in standing.items() if cells[position].start)
     start = read_mixture([dict.fromkeys(starts, f"1/{len(starts)}")], noise, ()) if starts else None
-    cells = tuple(tuple(standing.get((i, j)) for j in range(len(line))) for i, line in enumerate(picture))
-    return replace(mdp, written_start=start, layout=Layout(cells, ARROWS))
+    shown = tuple(tuple(standing.get((i, j)) for j in range(len(line))) for i, line in enumerate(picture))
+    return replace(mdp, written_start=start, layout=Layout(shown, ARROWS))

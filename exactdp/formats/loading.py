@@ -13,6 +13,8 @@ from exactdp.formats.document import read_document
 from exactdp.formats.json_text import read_file
 from exactdp.model.mdp import MDP
 
+SCHEMA = Path(__file__).with_name("model.schema.json")
+
 
 def find_document(source: str | PathLike[str]) -> Any:
     """The contents of a file or, for a bare name that is no file, of a bundled example."""
@@ -49,7 +51,9 @@ def load(
     announce("reading the model")
     with collector_paused():
         document = find_document(source) if isinstance(source, str | PathLike) else source
-        if isinstance(document, Mapping) and (gamma is not None or horizon is not None or "gamma" in (parameters or ())):
+        if isinstance(document, Mapping) and (
+            gamma is not None or horizon is not None or "gamma" in (parameters or ())
+        ):
             document = {"gamma": 1, **document}
         mdp = read_document(document)
         del document  # Freed now, the collector never has to look at it.

@@ -8,13 +8,12 @@ import numpy as np
 from exactdp.base import limits
 from exactdp.base.arrays import Indices, objects, offsets
 from exactdp.base.errors import InputError, at, quote, unknown
-from exactdp.model.column import Interner, Place, convert_distinct, intern
+from exactdp.model.column import Coded, CodedRows, Interner, Place, convert_distinct, intern
 from exactdp.model.distributions import read_column, read_probabilities
 from exactdp.model.literals import Noise, describe, read_name
 from exactdp.model.mdp import MDP, Transitions
 from exactdp.model.numbers import ONE
 
-Coded = tuple[Indices, list[Any]]
 _BATCH = 500
 
 
@@ -41,7 +40,9 @@ def _check_shape(rows: Sequence[Any], first_number: int) -> None:
         with at(f"transitions: row {number}"):
             if (size := len(read_list(row, "five items"))) != 5:
                 comma = " Is there a decimal comma? Write 0.5, not 0,5" if size > 5 else ""
-                raise InputError(f"it has {size} items, not [state, action, next, probability, reward].{comma}")
+                raise InputError(
+                    f"it has {size} items, not [state, action, next, probability, reward].{comma}"
+                )
 
 
 def _names(column: Coded, place: Place) -> tuple[Indices, list[str]]:
@@ -55,17 +56,17 @@ def _names(column: Coded, place: Place) -> tuple[Indices, list[str]]:
 
 def read_rows(raw: object, terminal: list[str], noise: Noise) -> MDP:
     """The states, choices and outcomes of a model, with γ = 1 and no other settings."""
+    if isinstance(raw, CodedRows):
+        return _read_columns(raw.columns, terminal, noise)
     with at("transitions"):
         rows = read_list(raw, "rows")
         limits.require_at_most(len(rows), limits.ROWS, "the number of rows")
     if not len(rows):
         raise InputError("the model has no transitions. It needs a state with an action")
-    return read_columns(_columns(rows), terminal, noise)
+    return _read_columns(_columns(rows), terminal, noise)
 
 
-def read_columns(columns: list[Coded], terminal: list[str], noise: Noise) -> MDP:
-    """The same from the five columns, each as codes in order of first appearance and the items they stand for."""
-
+def _read_columns(columns: list[Coded], terminal: list[str], noise: Noise) -> MDP:
     def numbered(row: int) -> str:
         return f"transitions: row {row + 1}"
 
@@ -82,7 +83,9 @@ def read_columns(columns: list[Coded], terminal: list[str], noise: Noise) -> MDP
 
     def find(state: str) -> int:
         if state not in index:
-            raise unknown("next state", state, index, 'A state needs rows of its own, or a place in "terminal".')
+            raise unknown(
+                "next state", state, index, 'A state needs rows of its own, or a place in "terminal".'
+            )
         return index[state]
 
     target = np.array(convert_distinct(targets, target, find, named))[target]
@@ -93,7 +96,9 @@ def read_columns(columns: list[Coded], terminal: list[str], noise: Noise) -> MDP
     first, leading = np.append(begins, len(source)), order[begins]
 
     codes, distinct = columns[3]
-    probability = read_probabilities(codes[order], distinct, first, noise, lambda k: f"{named(order[k])}, probability")
+    probability = read_probabilities(
+        codes[order], distinct, first, noise, lambda k: f"{named(order[k])}, probability"
+    )
     codes, distinct = columns[4]
     reward = read_column(codes[order], distinct, noise, lambda k: f"{named(order[k])}, reward")
     return MDP(

@@ -15,7 +15,9 @@ _LARGEST_DENSE = 4000
 
 def over_one_denominator(vector: Vector) -> tuple[list[Integer], Integer]:
     common = lcm(*vector.denominators)
-    return [top * (common // bottom) for top, bottom in zip(vector.numerators, vector.denominators, strict=True)], common
+    return [
+        top * (common // bottom) for top, bottom in zip(vector.numerators, vector.denominators, strict=True)
+    ], common
 
 
 def _by_elimination(matrix: list[dict[int, int]], right: list[Integer]) -> tuple[list[Integer], Integer]:
@@ -40,8 +42,13 @@ def solve_block(matrix: list[dict[int, int]], right: Vector) -> tuple[list[Integ
     entries = sum(map(len, matrix))
     if size > _TINY:
         contents = [math.gcd(*row.values()) for row in matrix]
-        matrix = [row if c == 1 else {j: a // c for j, a in row.items()} for row, c in zip(matrix, contents, strict=True)]
-        right = Vector(right.numerators, [bottom * c for bottom, c in zip(right.denominators, contents, strict=True)])
+        matrix = [
+            row if c == 1 else {j: a // c for j, a in row.items()}
+            for row, c in zip(matrix, contents, strict=True)
+        ]
+        right = Vector(
+            right.numerators, [bottom * c for bottom, c in zip(right.denominators, contents, strict=True)]
+        )
     integers, unit = over_one_denominator(right)
     if size >= _LIFTING and not (entries > size**2 / 8 and max(row[i] for i, row in enumerate(matrix)) >> 58):
         solution = lift(matrix, integers)

@@ -30,7 +30,9 @@ def factorise(matrix: Any, ordering: str = "MMD_AT_PLUS_A") -> Any:
         return None
 
 
-def satisfies(matrix: list[dict[int, int]], right: list[Integer], x: list[Integer], denominator: Integer) -> bool:
+def satisfies(
+    matrix: list[dict[int, int]], right: list[Integer], x: list[Integer], denominator: Integer
+) -> bool:
     return all(
         sum([entry * x[j] for j, entry in row.items()]) == wanted * denominator
         for row, wanted in zip(matrix, right, strict=True)
@@ -77,17 +79,24 @@ def _denominator(scaled: Integer, bits: int, error_bits: int) -> Integer | None:
         if not b:
             a, b, c, d = 0, 1, 1, -(larger // smaller)
         larger, smaller = a * larger + b * smaller, c * larger + d * smaller
-        earlier, denominator = abs(a) * earlier + abs(b) * denominator, abs(c) * earlier + abs(d) * denominator
+        earlier, denominator = (
+            abs(a) * earlier + abs(b) * denominator,
+            abs(c) * earlier + abs(d) * denominator,
+        )
     return denominator if 2 * denominator.bit_length() + error_bits + _GUARD_BITS < bits else None
 
 
-def _reconstruct(scaled: list[Integer], bits: int, error_bits: int, denominator: Integer) -> tuple[list[Integer], Integer] | None:
+def _reconstruct(
+    scaled: list[Integer], bits: int, error_bits: int, denominator: Integer
+) -> tuple[list[Integer], Integer] | None:
     """Numerators for scaled/2^bits, enlarging the denominator by any factor that an entry turns out to need."""
     found: list[tuple[Integer, Integer]] = []
     for entry in scaled:
         for _ in range(2):
             kept = denominator.bit_length() + 2 * _GUARD_BITS
-            numerator, fraction = f_divmod_2exp((entry >> bits - kept) * denominator + (mpz(1) << kept - _GUARD_BITS), kept)
+            numerator, fraction = f_divmod_2exp(
+                (entry >> bits - kept) * denominator + (mpz(1) << kept - _GUARD_BITS), kept
+            )
             if fraction.bit_length() <= kept - _GUARD_BITS + 1:
                 break
             missing = _denominator(entry * denominator, bits, error_bits + denominator.bit_length())
@@ -107,7 +116,9 @@ def lift(matrix: list[dict[int, int]], right: list[Integer]) -> tuple[list[Integ
     flat = list(chain.from_iterable(row.values() for row in matrix))
     entries = np.array(flat, dtype=integer_type(16 * max(map(abs, flat))))
     diagonal = entries[columns == owners(first)]
-    factors = factorise(csr_array((quotients(entries, diagonal[owners(first)]), columns, first), (size, size)))
+    factors = factorise(
+        csr_array((quotients(entries, diagonal[owners(first)]), columns, first), (size, size))
+    )
     if factors is None:
         return None
     growth = np.abs(factors.solve(np.ones(size))).max()  # The norm of the inverse, which is not negative.

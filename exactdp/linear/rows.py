@@ -45,7 +45,14 @@ class Rows:
 
     def take(self, kept: Indices) -> "Rows":
         items, first = gather(self.first, kept)
-        return Rows(first, self.column[items], self.weight[items], self.constant[kept], self.unit[kept], self.scale[kept])
+        return Rows(
+            first,
+            self.column[items],
+            self.weight[items],
+            self.constant[kept],
+            self.unit[kept],
+            self.scale[kept],
+        )
 
     def with_zero_row(self, sink: int) -> "Rows":
         extra = (self.first[-1] + 1, sink, 1, 0, 1, 1)

@@ -84,4 +84,6 @@ class Vector:
         else:
             divisors = self._divisors()
         terms = zip(tops if sign > 0 else map(neg, tops), bottoms, divisors, strict=True)
-        return [coprime_fraction(int(top // divisor), int(bottom // divisor)) for top, bottom, divisor in terms]
+        return [
+            coprime_fraction(int(top // divisor), int(bottom // divisor)) for top, bottom, divisor in terms
+        ]

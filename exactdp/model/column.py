@@ -18,7 +18,15 @@ from exactdp.model.literals import Bare, describe
 from exactdp.model.numbers import Number, is_rational
 
 Place = Callable[[int], str]
+Coded = tuple[Indices, list[Any]]
 _PLAIN = {str, int, Bare}
+
+
+@dataclass(frozen=True, eq=False)
+class CodedRows:
+    """The five columns of a model's rows, each as codes and the items that they stand for."""
+
+    columns: list[Coded]
 
 
 class Interner:
@@ -50,7 +58,9 @@ def intern(items: Sequence[Any]) -> tuple[Indices, list[Any]]:
     return interner.result()
 
 
-def convert_distinct(distinct: Iterable[Any], codes: Indices, read: Callable[[Any], Any], place: Place) -> list[Any]:
+def convert_distinct(
+    distinct: Iterable[Any], codes: Indices, read: Callable[[Any], Any], place: Place
+) -> list[Any]:
     """Convert each distinct item once. A refusal names the first place that holds it."""
     converted: list[Any] = []
     try:

@@ -21,7 +21,9 @@ from exactdp.model.numbers import ZERO, Number, is_rational, size_in_digits
 _RATIO = re.compile(r"(-?[0-9]+)(?:/(0*[1-9][0-9]*))?")
 _DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?")
 _TOKEN = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[^\W\d]\w*|\*\*|\S")
-_SIGNS = str.maketrans({**dict.fromkeys("−–‐‑", "-"), **dict.fromkeys("×·⋅", "*"), "÷": "/", "⁄": "/", "^": "**"})
+_SIGNS = str.maketrans(
+    {**dict.fromkeys("−–‐‑", "-"), **dict.fromkeys("×·⋅", "*"), "÷": "/", "⁄": "/", "^": "**"}
+)
 
 
 def _power(base: Number, exponent: Number) -> Number:
@@ -83,7 +85,8 @@ class Expression:
                     stack.append(parameters[step])
                 else:
                     raise unknown("name", step, parameters, 'A name must be declared under "parameters".')
-        return stack.pop()
+        result = stack.pop()
+        return result if is_rational(result) else result.simplified()
 
 
 def parameter_name(text: str) -> str:

@@ -18,8 +18,8 @@ from exactdp.model.column import Column
 from exactdp.model.display import Displayable
 from exactdp.model.distributions import check_probabilities
 from exactdp.model.expressions import Expression, parameter_name
-from exactdp.model.literals import Noise, read_count, read_number
-from exactdp.model.numbers import Number, is_rational, short_text, to_public
+from exactdp.model.literals import Noise, read_count, read_name, read_number
+from exactdp.model.numbers import ONE, Number, is_rational, short_text, to_public
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +138,9 @@ class MDP(Displayable):
         kept = probability.where(bool)
         if kept.all():
             return Transitions(written.first, written.target, probability, reward)
-        return Transitions(offsets(kept)[written.first], written.target[kept], probability.take(kept), reward.take(kept))
+        return Transitions(
+            offsets(kept)[written.first], written.target[kept], probability.take(kept), reward.take(kept)
+        )
 
     @cached_property
     def start(self) -> Mixture | None:
@@ -222,6 +224,11 @@ class MDP(Displayable):
                 numbers[parameter_name(name)] = read_number(raw, noise)
         steps = self.horizon if horizon is None else read_count(horizon, "horizon", limits.HORIZON, least=1)
         return replace(self.binding(numbers), horizon=steps, noise=noise).checked()
+
+    def with_start(self, state: str) -> "MDP":
+        """The same model, starting in one state."""
+        items = np.array([self.state_index(read_name(state))])
+        return replace(self, written_start=Mixture(np.arange(2), items, Column.of([ONE])))
 
     def binding(self, numbers: Mapping[str, Number]) -> "MDP":
         """The model with some names, `gamma` among them, bound to other numbers or to formulas."""

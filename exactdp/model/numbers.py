@@ -79,6 +79,13 @@ def decimal_text(number: Number, places: int) -> str:
     return "-" * (top < 0) + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)
 
 
+def both_texts(number: Number) -> str:
+    """The exact number for a message, with its decimal where that helps."""
+    if not is_rational(number) or number.denominator == 1:
+        return short_text(number, 400)
+    return f"{short_text(number)} ({'=' if (number * 10**4).denominator == 1 else '≈'} {decimal_text(number, 4)})"
+
+
 def scientific_text(number: Number, significant: int = 3) -> str:
     if not is_finite(number):
         return exact_text(number)

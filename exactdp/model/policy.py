@@ -60,7 +60,9 @@ def read_mixture(groups: list[dict[int, Any]], noise: Noise, names: tuple[str, .
         return f"state {quote(names[owners(first)[item]])}" if names else "distribution"
 
     for empty in np.flatnonzero(np.diff(first) == 0)[:1]:
-        raise InputError(f"{f'state {quote(names[empty])}' if names else 'distribution'}: there are no probabilities")
+        raise InputError(
+            f"{f'state {quote(names[empty])}' if names else 'distribution'}: there are no probabilities"
+        )
     codes, distinct = intern([weight for group in groups for weight in group.values()])
     items = np.array([item for group in groups for item in group], dtype=np.intp)
     return Mixture(first, items, read_probabilities(codes, distinct, first, noise, place))
@@ -74,7 +76,11 @@ def read_decisions(mdp: MDP, raw: object) -> dict[int, dict[int, Any]]:
         with at(f"state {quote(name)}"):
             if state >= mdp.acting:
                 raise InputError("a terminal state has no action. Leave it out")
-            weights = keyed_by_name(decision, "action") if isinstance(decision, Mapping) else {read_name(decision): 1}
+            weights = (
+                keyed_by_name(decision, "action")
+                if isinstance(decision, Mapping)
+                else {read_name(decision): 1}
+            )
         decisions[state] = {mdp.choice_index(state, action): weight for action, weight in weights.items()}
     return decisions
 
@@ -85,19 +91,25 @@ def read_policy(mdp: MDP, raw: object, noise: Noise) -> Policy:
     for state in np.flatnonzero(np.diff(mdp.first_choice) == 1).tolist():
         decisions.setdefault(state, {int(mdp.first_choice[state]): 1})
     if missing := [mdp.states[state] for state in range(mdp.acting) if state not in decisions]:
-        raise InputError(f"no action is given for {listing(missing)}. Only a state with one action may be left out")
+        raise InputError(
+            f"no action is given for {listing(missing)}. Only a state with one action may be left out"
+        )
     return read_mixture([decisions[state] for state in range(mdp.acting)], noise, mdp.states)
 
 
-def resolve(mdp: MDP, policy: PolicyLike) -> Policy:
+def resolve(mdp: MDP, policy: PolicyLike, epsilon: object = None) -> Policy:
     """The policy that a user means. None is the only possible policy, or else the only named one."""
+    if epsilon is not None:
+        return soften(mdp, resolve(mdp, policy), epsilon)
     if isinstance(policy, Mixture):
         return policy
     if policy is None:
         if len(mdp.choice_names) == mdp.acting:
             return uniform(mdp)
         if len(mdp.policies) != 1:
-            raise InputError(f"say which policy to use: {listing([*mdp.policies, 'uniform'])} or one of your own")
+            raise InputError(
+                f"say which policy to use: {listing([*mdp.policies, 'uniform'])} or one of your own"
+            )
         (policy,) = mdp.policies
     if not isinstance(policy, str):
         with at("policy"):

@@ -48,14 +48,20 @@ def guess_policy(problem: Problem, repaired: Callable[[Indices], Indices]) -> In
 
     announce("guessing the policy in floats")
     rows, size = problem.rows, problem.size
-    matrix = csr_array((rows.float_weights, rows.column.astype(np.int32), rows.first.astype(np.int32)), (len(rows), size + 1))
+    matrix = csr_array(
+        (rows.float_weights, rows.column.astype(np.int32), rows.first.astype(np.int32)), (len(rows), size + 1)
+    )
     rewards = rows.float_constants
 
     def greedy(choices: Indices, values: Floats, tie: float = _TIE) -> Indices:
         q = matrix @ values + rewards
         top = per_group(np.maximum, q, problem.first)
         better = q[choices] < top - tie * np.abs(top)
-        return np.where(better, first_marked(q == top[problem.state], problem.first), choices) if better.any() else choices
+        return (
+            np.where(better, first_marked(q == top[problem.state], problem.first), choices)
+            if better.any()
+            else choices
+        )
 
     def swept(choices: Indices, values: Floats, sweeps: int) -> bool:
         moves, paid = matrix[choices], rewards[choices]
@@ -89,5 +95,7 @@ def guess_policy(problem: Problem, repaired: Callable[[Indices], Indices]) -> In
         choices, previous = repaired(choices), choices
         if settled and unchanged and np.array_equal(choices, previous):
             return choices
-        iterates = policy_iteration(choices, lambda choices: _solve(matrix[choices], rewards[choices]), improved)
+        iterates = policy_iteration(
+            choices, lambda choices: _solve(matrix[choices], rewards[choices]), improved
+        )
         return [choices for choices, _ in islice(iterates, _SOLVED_ROUNDS)][-1]

@@ -67,7 +67,9 @@ def policy_iteration(
             return
 
 
-def truncated_policy_iteration(mdp: MDP, values: Values, sweeps: int) -> Iterator[tuple[Indices | None, Values]]:
+def truncated_policy_iteration(
+    mdp: MDP, values: Values, sweeps: int
+) -> Iterator[tuple[Indices | None, Values]]:
     """Yield the start, then each greedy policy with the values after `sweeps` sweeps of evaluating it."""
     choices = None
     while True:

@@ -37,7 +37,14 @@ class EndlessGain(Exception):
         self.cycles = cycles
 
 
-def _optimise(problem: Problem, repaired: Callable[[Indices], Indices], vet: Callable[[Indices], None]) -> Optimum:
+def first_guess(problem: Problem, repaired: Callable[[Indices], Indices]) -> Indices:
+    worth_guessing = len(problem.rows) > problem.size > _GUESS_ABOVE
+    return guess.guess_policy(problem, repaired) if worth_guessing else repaired(problem.first[:-1])
+
+
+def _optimise(
+    problem: Problem, repaired: Callable[[Indices], Indices], vet: Callable[[Indices], None]
+) -> Optimum:
     rounds = count(1)
 
     def evaluate(choices: Indices) -> Optimum:
@@ -51,9 +58,7 @@ def _optimise(problem: Problem, repaired: Callable[[Indices], Indices], vet: Cal
             vet(better)
         return better
 
-    worth_guessing = len(problem.rows) > problem.size > _GUESS_ABOVE
-    start = guess.guess_policy(problem, repaired) if worth_guessing else repaired(problem.first[:-1])
-    return deque(policy_iteration(start, evaluate, improved), maxlen=1)[0][1]
+    return deque(policy_iteration(first_guess(problem, repaired), evaluate, improved), maxlen=1)[0][1]
 
 
 def optimise_discounted(problem: Problem) -> Optimum:

@@ -30,7 +30,10 @@ class Valued(Displayable):
     _stages: Callable[[], list[Any]] = field(kw_only=True)
 
     def __repr__(self) -> str:
-        shown = [f"{state}: {short_text(value)}" for (state, value), _ in zip(self.values.items(), range(6), strict=False)]
+        shown = [
+            f"{state}: {short_text(value)}"
+            for (state, value), _ in zip(self.values.items(), range(6), strict=False)
+        ]
         return f"<{type(self).__name__} {', '.join(shown)}{', ...' * (len(self.values) > 6)}>"
 
     @cached_property

@@ -16,7 +16,7 @@ from exactdp.base.progress import announce
 from exactdp.linear.vectors import Vector
 from exactdp.model.mdp import MDP
 from exactdp.model.numbers import Value
-from exactdp.model.policy import Policy, PolicyLike, resolve, soften, under
+from exactdp.model.policy import Policy, PolicyLike, resolve, under
 from exactdp.planning.horizon import Backup, backward_induction
 from exactdp.planning.optimise import optimise_discounted
 from exactdp.planning.problem import Problem
@@ -36,7 +36,9 @@ def solve(mdp: MDP) -> Solution:
     with collector_paused():
         problem = Problem.of(mdp)
         if mdp.horizon is not None:
-            return _stage(mdp, problem, deque(backward_induction(problem, mdp.horizon), maxlen=1)[0], mdp.horizon)
+            return _stage(
+                mdp, problem, deque(backward_induction(problem, mdp.horizon), maxlen=1)[0], mdp.horizon
+            )
         if mdp.discount == 1:
             return _undiscounted(mdp, problem)
         optimum = optimise_discounted(problem)
@@ -52,9 +54,7 @@ def evaluate(mdp: MDP, policy: PolicyLike = None, *, epsilon: object = None) -> 
     >>> exactdp.evaluate(exactdp.load("chain4"), "uniform").values["s1"]
     Fraction(10627, 442)
     """
-    followed = resolve(mdp, policy)
-    if epsilon is not None:
-        followed = soften(mdp, followed, epsilon)
+    followed = resolve(mdp, policy, epsilon)
     return _evaluation(mdp, followed, solve(under(mdp, followed)))
 
 
@@ -62,14 +62,16 @@ def _evaluation(mdp: MDP, followed: Policy, result: Solution) -> Evaluation:
     mdp = mdp if mdp.horizon == result.mdp.horizon else replace(mdp, horizon=result.mdp.horizon)
 
     def q_values() -> list[Value]:
-        later = list(result.values.values())[: mdp.acting]
-        if mdp.horizon is not None:
-            last = mdp.horizon == 1
-            later = [0] * mdp.acting if last else list(solve(replace(result.mdp, horizon=mdp.horizon - 1)).values.values())  # type: ignore[list-item]
-        infinite = np.array([int(math.copysign(1, v)) * mdp.sign if isinstance(v, float) else 0 for v in later])
-        finite = [0 if isinstance(v, float) else v for v in later[: mdp.acting]] + [0]
+        later: list[Any] = list(result.values.values())
+        if mdp.horizon == 1:
+            later = [0] * mdp.acting
+        elif mdp.horizon is not None:
+            later = list(solve(replace(result.mdp, horizon=mdp.horizon - 1)).values.values())
+        later = later[: mdp.acting]
+        infinite = np.array([(v > 0) - (v < 0) if isinstance(v, float) else 0 for v in later]) * mdp.sign
+        finite = [0 if isinstance(v, float) else v for v in later] + [0]
         vector = Vector([mpz(v.numerator * mdp.sign) for v in finite], [mpz(v.denominator) for v in finite])
-        return _q_values(mdp, Problem.of(mdp), vector, infinite[: mdp.acting])
+        return _q_values(mdp, Problem.of(mdp), vector, infinite)
 
     def stages() -> list[Evaluation]:
         return [_evaluation(mdp, followed, stage) for stage in result.stages]
@@ -81,9 +83,13 @@ def _q_values(mdp: MDP, problem: Problem, values: Vector, infinite: Array | None
     with collector_paused():
         q: list[Any] = problem.rows.apply(values).fractions(mdp.sign)
     if infinite is not None and infinite.any():
-        rises, falls = (~problem.staying_in(infinite != sign, or_ending=True) for sign in (mdp.sign, -mdp.sign))
+        rises, falls = (
+            ~problem.staying_in(infinite != sign, or_ending=True) for sign in (mdp.sign, -mdp.sign)
+        )
         for choice in np.flatnonzero(rises | falls).tolist():
-            q[choice] = math.nan if rises[choice] and falls[choice] else math.inf if rises[choice] else -math.inf
+            q[choice] = (
+                math.nan if rises[choice] and falls[choice] else math.inf if rises[choice] else -math.inf
+            )
     return q
 
 
@@ -114,7 +120,14 @@ def _stage(mdp: MDP, problem: Problem, backup: Backup, steps: int) -> Solution:
             yield _stage(mdp, problem, later, left)
 
     mdp = mdp if mdp.horizon == steps else replace(mdp, horizon=steps)
-    return _solution(mdp, backup.vector(backup.best), backup.greedy(problem.state), q_values, None, lambda: [*stages()][::-1])
+    return _solution(
+        mdp,
+        backup.vector(backup.best),
+        backup.greedy(problem.state),
+        q_values,
+        None,
+        lambda: [*stages()][::-1],
+    )
 
 
 def _undiscounted(mdp: MDP, problem: Problem) -> Solution:
@@ -123,7 +136,9 @@ def _undiscounted(mdp: MDP, problem: Problem) -> Solution:
     infinite = total.survey.unbounded.astype(int) - ~total.survey.safe
     policy = attaining_policy(problem, total)
     optimal = optimal_choices(problem, total, policy)
-    solution = _solution(mdp, total.values, optimal, lambda: _q_values(mdp, problem, total.values, infinite), policy)
+    solution = _solution(
+        mdp, total.values, optimal, lambda: _q_values(mdp, problem, total.values, infinite), policy
+    )
     if not infinite.any():
         return solution
     worth = np.where(infinite * mdp.sign > 0, math.inf, -math.inf).tolist()

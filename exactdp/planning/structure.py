@@ -7,7 +7,7 @@ within which they can get from any state to any other. Play that never ends sett
 import numpy as np
 
 from exactdp.base.arrays import Indices, Mask, first_marked, mask_of, offsets, per_group
-from exactdp.base.graphs import can_avoid, components, distances
+from exactdp.base.graphs import can_avoid, components, distances, recurrent_classes
 from exactdp.planning.problem import Problem
 
 
@@ -48,10 +48,7 @@ def steered(problem: Problem, choices: Indices, allowed: Mask, goals: Mask) -> I
 
 def closed_classes(problem: Problem, choices: Indices) -> Indices:
     """A label for each state in a recurrent class of the policy, and -1 for the rest."""
-    tails, heads = problem.edges(marking(problem, choices))
-    label = components(problem.size + 1, tails, heads)
-    leaks = mask_of(label[tails[label[tails] != label[heads]]], problem.size + 1)
-    return np.where((choices >= 0) & ~leaks[label[:-1]], label[:-1], -1)
+    return recurrent_classes(problem.size + 1, *problem.edges(marking(problem, choices)))[:-1]
 
 
 def members(label: Indices) -> list[Indices]:
@@ -71,7 +68,10 @@ def peel(problem: Problem, live: Mask, group: Indices, removed: Mask) -> tuple[M
     rows, home = problem.rows, group[problem.state]
     kept = live[rows.owner] & (group[rows.column] != home[rows.owner])
     users, heads = rows.owner[kept], group[rows.column[kept]]
-    first, users_by_head = offsets(np.bincount(heads, minlength=len(removed))).tolist(), users[np.argsort(heads)].tolist()
+    first, users_by_head = (
+        offsets(np.bincount(heads, minlength=len(removed))).tolist(),
+        users[np.argsort(heads)].tolist(),
+    )
     ways_out = np.bincount(home[mask_of(users, len(live))], minlength=len(removed))
     ways_out[removed] = 0
     left, alive, homes = ways_out.tolist(), live.tolist(), home.tolist()

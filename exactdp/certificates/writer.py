@@ -1,0 +1,115 @@
+"""A solution with the witnesses that let checker.py confirm it in a few passes."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpq
+
+from exactdp.base.arrays import Indices, Mask, collector_paused, mask_of, objects
+from exactdp.base.progress import announce
+from exactdp.formats.writing import row_form
+from exactdp.linear.solve import fixed_point
+from exactdp.model.mdp import MDP
+from exactdp.model.numbers import ZERO, Number, exact_text
+from exactdp.model.policy import choices_of
+from exactdp.planning.cycles import find_cycles
+from exactdp.planning.problem import Problem
+from exactdp.planning.results import Solution
+from exactdp.planning.structure import closed_classes, end_components, marking, members, peel, steps_to
+from exactdp.planning.total import total_reward
+
+VERSION = 1
+
+
+def certificate(solution: Solution) -> dict[str, Any]:
+    """A proof of the solution's values and policy, as data that `json.dump` and `exactdp.check` accept.
+
+    >>> import exactdp
+    >>> proof = exactdp.certificate(exactdp.solve(exactdp.load("chain4")))
+    >>> list(proof), proof["values"]["s1"]
+    (['version', 'values', 'policy', 'model'], '48820/1813')
+    """
+    announce("writing the certificate")
+    mdp, witnesses = solution.mdp, dict[str, Any]()
+    with collector_paused():
+        if mdp.horizon is not None:
+            witnesses = {"later_stages": [_claim(stage) for stage in solution.stages[1:]]}
+        elif mdp.discount == 1:
+            witnesses = _total_witnesses(mdp, choices_of(mdp, solution.policy))
+        return {
+            "version": VERSION,
+            **_claim(solution),
+            **witnesses,
+            "model": row_form(mdp, mdp.discount, mdp.transitions),
+        }
+
+
+def _claim(solution: Solution) -> dict[str, Any]:
+    return {
+        "values": {state: exact_text(v) for state, v in solution.values.items()},
+        "policy": dict(solution.policy),
+    }
+
+
+def _total_witnesses(mdp: MDP, policy: Indices) -> dict[str, Any]:
+    problem = Problem.of(mdp)
+    total = total_reward(problem)
+    unbounded, doomed = total.survey.unbounded, ~total.survey.safe
+    finite, followed = ~unbounded & ~doomed, marking(problem, policy)
+    recurrent = closed_classes(problem, policy)
+    earning = np.where(unbounded, recurrent, -1)
+    cut = mask_of([states[0] for states in members(earning)], problem.size)
+
+    rank = steps_to(problem, followed & finite[problem.state], finite & (recurrent >= 0), or_ending=True)
+    rank[:-1][unbounded] = steps_to(problem, followed, cut, or_ending=False)[:-1][unbounded]
+    level = _levels(problem, total.tight, from_sink=True)
+    potential: dict[int, Number] = {}
+    if doomed.any():
+        level[:-1][doomed] = _levels(problem, doomed[problem.state], from_sink=False)[:-1][doomed]
+        potential |= _losing_potential(mdp, problem, doomed)
+    if cut.any():
+        # The reward until the cut state comes round again rises there by what a lap earns.
+        laps = problem.rows.with_zero_row(problem.size).take(
+            np.where((earning >= 0) & ~cut, policy, len(problem.rows))
+        )
+        until_cut = fixed_point(laps).fractions()
+        potential |= {state: until_cut[state] for state in np.flatnonzero(earning >= 0).tolist()}
+    node = np.minimum(np.arange(len(mdp.states)), problem.size)
+    return {
+        "rank": mdp.by_state(rank[node].tolist()),
+        "level": mdp.by_state(level[node].tolist()),
+        "potential": {mdp.states[state]: exact_text(value * mdp.sign) for state, value in potential.items()},
+    }
+
+
+def _levels(problem: Problem, allowed: Mask, *, from_sink: bool) -> Indices:
+    """An order in which each allowed choice stays within its end component, or may lead to an earlier one."""
+    inside, group = end_components(problem, allowed)
+    leaving = allowed & ~inside
+    removed = mask_of(group[np.flatnonzero(problem.states_with(allowed))], problem.size + 1)
+    removed[group[problem.state[leaving]]] = False
+    removed[group[-1]] = from_sink
+    order = peel(problem, leaving, group, removed)[1]
+    level = np.zeros(problem.size + 1, dtype=np.intp)
+    level[order] = np.arange(len(order))
+    return level[group]
+
+
+def _losing_potential(mdp: MDP, problem: Problem, doomed: Mask) -> dict[int, Number]:
+    """U with U > r + PU on the end components of the doomed states: a potential for slightly higher rewards."""
+    inside = end_components(problem, doomed[problem.state])[0]
+    states, potential = np.flatnonzero(problem.states_with(inside)).tolist(), [ZERO] * problem.size
+    trapped, bonus = problem.restricted(inside, ~problem.states_with(inside)), mpq(1, 2)
+    rewards = objects([*(mdp.rewards * mdp.sign), ZERO])[trapped.origin]
+    while (trapped.reward_sign[trapped.origin >= 0] >= 0).any():
+        cycles = find_cycles(
+            replace(
+                trapped, rows=trapped.rows.with_constants(rewards + bonus), origin=np.arange(len(rewards))
+            )
+        )
+        if (cycles.earning < 0).all():
+            potential = cycles.potential.fractions() if cycles.potential else potential
+            break
+        bonus *= bonus
+    return {state: potential[state] for state in states}

@@ -1,0 +1,56 @@
+"""The terminal: output that survives a closed pipe or a narrow encoding, and progress for long work."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from exactdp.base import progress
+from exactdp.base.errors import InputError
+
+_CLEAR = "\r\x1b[K"
+
+
+def wants_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def emit(text: str, encoding: str) -> None:
+    try:
+        sys.stdout.buffer.write(f"{text}\n".encode(encoding, "backslashreplace"))
+        sys.stdout.flush()
+    except OSError as error:
+        # Python would try the same write again on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"cannot write the output: {error.strerror}") from None
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """After a second, keep one line of a terminal's standard error up to date, and clear it at the end."""
+    done, began = threading.Event(), time.monotonic()
+
+    def show() -> None:
+        if done.wait(1):
+            return
+        while True:
+            line = f"{progress.activity} ({time.monotonic() - began:.0f} s)".encode(
+                "ascii", "replace"
+            ).decode()
+            print(_CLEAR + line[:78], end="", file=sys.stderr, flush=True)
+            if done.wait(0.2):
+                print(_CLEAR, end="", file=sys.stderr, flush=True)
+                return
+
+    thread = threading.Thread(target=show, daemon=True)
+    if sys.stderr.isatty():
+        thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        if thread.is_alive():
+            thread.join()

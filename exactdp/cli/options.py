@@ -1,0 +1,144 @@
+"""The options that commands share, and the wrapper that turns a command's result into output."""
+
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import exactdp
+from exactdp.base.errors import InputError, MissingExtraError, at, printable, quote
+from exactdp.cli.console import emit, showing_progress, wants_colour
+from exactdp.formats.json_text import read_file, read_stream
+from exactdp.model.mdp import MDP
+from exactdp.model.policy import PolicyLike, keyed_by_name
+from exactdp.report.blocks import Style
+from exactdp.report.render import write
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    markdown = "markdown"
+    latex = "latex"
+
+
+def text_option(name: str, metavar: str, help: str) -> Any:
+    return Option(name, metavar=metavar, help=help, show_default=False)
+
+
+Model = Annotated[str, Argument(metavar="MODEL", help="A file, - for standard input, or an example's name.")]
+PolicyOption = Annotated[
+    str | None, text_option("--policy", "POLICY", "A name in the model, uniform, or a file.")
+]
+Epsilon = Annotated[str | None, text_option("--epsilon", "NUMBER", "Act at random with this probability.")]
+Free = Annotated[list[str] | None, text_option("--free", "NAME", "Leave a parameter, or gamma, as a symbol.")]
+QOption = Annotated[bool, Option("--q", help="Show Q-values too.")]
+Stages = Annotated[bool, Option("--stages", help="With a horizon, show every stage.")]
+Average = Annotated[bool, Option("--average", help="Give the gain and bias of the average reward.")]
+TreeState = Annotated[
+    str | None, text_option("--tree", "STATE", "The state whose backup tree the working shows.")
+]
+
+
+@dataclass
+class Job:
+    """The shared options. Each field but `style` is an option of every command that takes a Job."""
+
+    gamma: Annotated[str | None, text_option("--gamma", "NUMBER", "Use this discount.")] = None
+    horizon: Annotated[str | None, text_option("--horizon", "STEPS", "Stop after this many steps.")] = None
+    settings: Annotated[list[str] | None, text_option("--set", "NAME=VALUE", "Give a parameter a value.")] = (
+        None
+    )
+    format: Annotated[Format, Option("--format", help="markdown and latex include the working.")] = (
+        Format.table
+    )
+    digits: Annotated[int, Option("--digits", metavar="N", help="Decimal places.")] = 6
+    full: Annotated[bool, Option("--full", help="Shorten nothing.")] = False
+    plot: Annotated[str | None, text_option("--plot", "FILE", "Draw the result as .png, .svg or .pdf.")] = (
+        None
+    )
+    style: Style = field(default_factory=Style)
+    status: int = 0
+
+    def load(self, model: str) -> MDP:
+        parameters = pairs(self.settings, "--set")
+        source = read_stream(sys.stdin.buffer) if model == "-" else model
+        if model == "-" and isinstance(source, str):
+            raise InputError("standard input holds a string, not a model")
+        return exactdp.load(source, gamma=self.gamma, horizon=self.horizon, parameters=parameters)
+
+
+def pairs(settings: list[str] | None, option: str) -> dict[str, str]:
+    found = {}
+    for setting in settings or ():
+        name, equals, value = (part.strip() for part in setting.partition("="))
+        if not equals or name in found:
+            raise InputError(f"{option} takes NAME=VALUE, once for each name, not {quote(setting)}")
+        found[name] = value
+    return found
+
+
+def policy_from(mdp: MDP, text: str | None) -> PolicyLike:
+    """A name wins over a file of that name. A file may also be the JSON output of solve."""
+    if (
+        text is None
+        or text in (*mdp.policies, "uniform")
+        or not (os.path.exists(text) or text.endswith(".json"))
+    ):
+        return text
+    data = read_file(text)
+    with at(printable(text)):
+        policy = keyed_by_name(data, "state")
+        return (
+            keyed_by_name(policy["policy"], "state")
+            if "policy" in policy and "policy" not in mdp.index
+            else policy
+        )
+
+
+def refusing(action: Callable[[], int]) -> None:
+    """Run a command, turning any refusal into a message and status 2."""
+    try:
+        status = action()
+    except (InputError, MissingExtraError, MemoryError) as error:
+        print(
+            f"error: {printable(str(error)) or 'there is not enough memory for this model'}", file=sys.stderr
+        )
+        status = 2
+    raise typer.Exit(status)
+
+
+def reporting(command: Callable[..., Any]) -> Callable[..., None]:
+    """Give `command(job, ...)` the shared options, and print the result that it returns."""
+    shared = [p for p in inspect.signature(Job).parameters.values() if p.name not in ("style", "status")]
+
+    def run(job: Job, options: dict[str, Any]) -> int:
+        job.style = Style(job.digits, job.full, working=job.format in ("markdown", "latex"))
+        encoding = sys.stdout.encoding if job.format == "table" else "utf-8"
+        with showing_progress():
+            if job.plot is not None:
+                from exactdp.report.plots import picture_format
+
+                picture_format(job.plot)
+            result = command(job, **options)
+            text = write(result, job.format, job.style, encoding, wants_colour())
+            if job.plot is not None:
+                exactdp.plot(result, job.plot)
+        emit(text, encoding)
+        return job.status
+
+    def wrapped(**options: Any) -> None:
+        job = Job(**{p.name: options.pop(p.name) for p in shared})
+        refusing(lambda: run(job, options))
+
+    parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared]
+    wrapped.__dict__["__signature__"] = inspect.Signature(parameters)
+    wrapped.__annotations__ = {p.name: p.annotation for p in parameters}
+    wrapped.__name__, wrapped.__doc__ = command.__name__, command.__doc__
+    return wrapped

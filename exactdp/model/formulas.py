@@ -1,0 +1,208 @@
+"""Rational functions of the free parameters: the numbers of a model whose parameters are not all fixed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
+from typing import Any, TypeAlias
+
+from flint import fmpq, fmpq_mpoly_ctx
+from gmpy2 import gcd, lcm, mpq, mpz
+
+from exactdp.base.errors import InputError
+from exactdp.model.expressions import parameter_name
+from exactdp.model.mdp import MDP
+from exactdp.model.numbers import Number, is_rational
+
+Polynomial: TypeAlias = Any  # A FLINT polynomial.
+# An integer coefficient, and the names that it multiplies with their powers.
+Term: TypeAlias = tuple[Any, list[tuple[str, int]]]
+
+
+def to_flint(number: Number) -> Any:
+    return fmpq(int(number.numerator), int(number.denominator))
+
+
+def from_flint(number: Any) -> Number:
+    return mpq(int(number.numerator), int(number.denominator))
+
+
+def _with_formula(operation: Callable[["Formula", "Formula"], Any]) -> Callable[["Formula", Any], Any]:
+    @wraps(operation)
+    def lifted(self: "Formula", other: Any) -> Any:
+        return (
+            operation(self, self.lift(other))
+            if isinstance(other, Formula) or is_rational(other)
+            else NotImplemented
+        )
+
+    return lifted
+
+
+class Formula:
+    """top/bottom in lowest terms, with `bottom` monic, over the variables `names`."""
+
+    __slots__ = ("bottom", "names", "top")
+
+    def __init__(self, top: Polynomial, bottom: Polynomial, names: tuple[str, ...]) -> None:
+        if not bottom.is_one():
+            if bottom.is_zero():
+                raise ZeroDivisionError
+            common = top.gcd(bottom) * bottom.leading_coefficient()
+            top, bottom = top / common, bottom / common
+        self.top, self.bottom, self.names = top, bottom, names
+
+    @staticmethod
+    def variables(names: tuple[str, ...]) -> list["Formula"]:
+        context = fmpq_mpoly_ctx.get(("x", len(names)), "lex")
+        return [Formula(variable, context.constant(1), names) for variable in context.gens()]
+
+    def lift(self, number: Number) -> "Formula":
+        """Any number as a formula in the same variables."""
+        if isinstance(number, Formula):
+            return number
+        context = self.top.context()
+        return Formula(context.constant(to_flint(number)), context.constant(1), self.names)
+
+    @_with_formula
+    def __add__(self, other: "Formula") -> "Formula":
+        if self.bottom == other.bottom:
+            return Formula(self.top + other.top, self.bottom, self.names)
+        common = self.bottom.gcd(other.bottom)
+        mine, theirs = other.bottom / common, self.bottom / common
+        return Formula(self.top * mine + other.top * theirs, self.bottom * mine, self.names)
+
+    @_with_formula
+    def __mul__(self, other: "Formula") -> "Formula":
+        return Formula(self.top * other.top, self.bottom * other.bottom, self.names)
+
+    @_with_formula
+    def __truediv__(self, other: "Formula") -> "Formula":
+        return Formula(self.top * other.bottom, self.bottom * other.top, self.names)
+
+    @_with_formula
+    def __rtruediv__(self, other: "Formula") -> Any:
+        return other / self
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __sub__(self, other: Number) -> Any:
+        return self + -other
+
+    def __rsub__(self, other: Number) -> Any:
+        return -self + other
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Formula) and not is_rational(other):
+            return False
+        formula = self.lift(other)
+        return bool(self.top == formula.top and self.bottom == formula.bottom)
+
+    def __hash__(self) -> int:
+        return (
+            hash(self.simplified())
+            if self.is_constant
+            else hash((self.top.degrees(), str(self.top.leading_coefficient())))
+        )
+
+    def __bool__(self) -> bool:
+        return not self.top.is_zero()
+
+    def __lt__(self, other: Number) -> bool:
+        raise InputError("the best action depends on the free parameters. Fix a policy, or use regions")
+
+    __le__ = __gt__ = __ge__ = __lt__
+
+    @property
+    def is_constant(self) -> bool:
+        return bool(self.top.is_constant() and self.bottom.is_constant())
+
+    def simplified(self) -> Number:
+        """A plain number if no variable is left."""
+        return self.at(*[0] * len(self.names)) if self.is_constant else self
+
+    def at(self, *point: Number) -> Number:
+        arguments = [to_flint(number) for number in point]
+        return from_flint(self.top(*arguments) / self.bottom(*arguments))
+
+    @property
+    def breadth(self) -> int:
+        return int(max(len(self.top), len(self.bottom), self.top.total_degree(), self.bottom.total_degree()))
+
+    @property
+    def size_in_digits(self) -> int:
+        return int(sum(c.height_bits() // 3 + 1 for part in (self.top, self.bottom) for c in part.coeffs()))
+
+    def terms(self) -> tuple[list[Term], list[Term]]:
+        """Top and bottom as a book prints them: coprime integers, low powers first, the bottom starting with +."""
+        parts = [
+            sorted(
+                ((powers, from_flint(c)) for powers, c in part.terms()),
+                key=lambda term: _rank(term[0], self.names),
+            )
+            for part in (self.top, self.bottom)
+        ]
+        numbers = [c for part in parts for _, c in part]
+        scale = mpq(lcm(*(c.denominator for c in numbers)), gcd(*(c.numerator for c in numbers)))
+        scale = scale if parts[1][0][1] > 0 else -scale
+        top, bottom = (
+            [
+                (mpz(c * scale), [(n, int(k)) for n, k in zip(self.names, powers, strict=True) if k])
+                for powers, c in part
+            ]
+            for part in parts
+        )
+        return top, bottom
+
+    def written(self, factor: Callable[[str, int], str], times: str) -> tuple[str, str]:
+        """Top and bottom as text, given how to write a power and a product."""
+
+        def pieces(terms: list[Term]) -> Iterator[str]:
+            for position, (coefficient, powers) in enumerate(terms):
+                yield (" - " if position else "-") if coefficient < 0 else " + " * (position > 0)
+                shown = [str(abs(coefficient))] * (abs(coefficient) != 1 or not powers)
+                yield times.join(shown + [factor(name, power) for name, power in powers])
+
+        top, bottom = ("".join(pieces(terms)) or "0" for terms in self.terms())
+        return top, bottom
+
+    def inline(self, factor: Callable[[str, int], str], times: str) -> str:
+        top, bottom = self.written(factor, times)
+        if bottom == "1":
+            return top
+        return (
+            (f"({top})" if len(self.top) > 1 else top)
+            + "/"
+            + (f"({bottom})" if {" ", "*"} & set(bottom) else bottom)
+        )
+
+    def __str__(self) -> str:
+        return self.inline(lambda name, power: name if power == 1 else f"{name}**{power}", "*")
+
+    def to_sympy(self) -> Any:
+        from sympy import Add, Integer, Mul, Pow, Symbol
+
+        def term(coefficient: Any, powers: list[tuple[str, int]]) -> Any:
+            product = Mul(*(Pow(Symbol(name), power) for name, power in powers))
+            if not powers or coefficient == 1:
+                return product * int(coefficient)
+            # Already in sympy's own order, so its costly flattening can be skipped.
+            return Mul(Integer(int(coefficient)), *Mul.make_args(product), evaluate=False)
+
+        top, bottom = (Add(*(term(*part) for part in terms)) for terms in self.terms())
+        return top / bottom
+
+
+def _rank(powers: Sequence[int], names: tuple[str, ...]) -> tuple[int, ...]:
+    return (int(powers[0]) if names[0] == "gamma" else 0, int(sum(powers)), *(-int(k) for k in powers))
+
+
+def with_free(mdp: MDP, names: Sequence[str]) -> tuple[MDP, list[Formula]]:
+    """The model with these parameters left free, and the variables that stand for them."""
+    wanted = dict.fromkeys(map(parameter_name, [names] if isinstance(names, str) else names))
+    ordered = tuple(sorted(wanted, key=lambda name: name != "gamma"))
+    variables = Formula.variables(ordered) if ordered else []
+    freed = mdp.binding(dict(zip(ordered, variables, strict=True)))
+    _ = freed.transitions
+    return freed, variables

@@ -1,0 +1,41 @@
+"""Policy iteration as it is done by hand: from a given policy, with every step kept."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from exactdp.base.arrays import Indices, Mask, first_marked, mask_of, objects
+from exactdp.model.mdp import MDP
+from exactdp.model.policy import Policy, deterministic
+from exactdp.planning.bellman import greedy, improve, lookahead
+from exactdp.planning.iteration import policy_iteration
+from exactdp.planning.problem import Problem
+from exactdp.planning.results import Evaluation
+from exactdp.planning.solver import evaluate
+from exactdp.planning.structure import steered
+
+
+def improving_policies(mdp: MDP, start: Policy) -> Iterator[Evaluation]:
+    """Yield the start, which may be stochastic, and then each greedy improvement of it."""
+
+    def attaining(result: Evaluation) -> Mask:
+        q = lookahead(mdp, result.vector)
+        # An action that risks both infinities has no Q-value, and is never preferred.
+        return greedy(mdp, np.where(q != q, objects([-mdp.sign * np.inf]), q))
+
+    def improved(choices: Indices, result: Evaluation) -> Indices:
+        return improve(choices, attaining(result), mdp.first_choice)
+
+    choices = start.items
+    if len(choices) > mdp.acting:
+        yield (first := evaluate(mdp, start))
+        best = attaining(first)
+        used = first_marked(best & mask_of(start.items, len(best)), mdp.first_choice)
+        choices = np.where(used >= 0, used, first_marked(best, mdp.first_choice))
+        if mdp.discount == 1:
+            # Among ties, keep clear of loops that the random policy would have left.
+            choices = steered(Problem.of(mdp), choices, best, first.vector[: mdp.acting] == 0)
+    for _, result in policy_iteration(
+        choices, lambda choices: evaluate(mdp, deterministic(choices)), improved
+    ):
+        yield result

@@ -1,0 +1,149 @@
+"""A report before it has a format. A plain `str` in it is always text, never markup."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias, TypeVar
+
+from exactdp.model.numbers import (
+    Number,
+    decimal_text,
+    exact_text,
+    is_finite,
+    is_rational,
+    scientific_text,
+    size_in_digits,
+)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Exact:
+    """A number or formula, shown exactly, or shortened with a note."""
+
+    number: Number
+
+
+@dataclass(frozen=True)
+class Math:
+    """Our own notation, in TeX and for a terminal."""
+
+    tex: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A word that a terminal may colour as good or bad."""
+
+    text: str
+    good: bool | None
+
+
+Inline: TypeAlias = "str | Exact | Math | Mark | tuple[Inline, ...]"
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: Inline
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Inline
+
+
+@dataclass(frozen=True)
+class Table:
+    """`align` has "l", "r" or "c" for each column. A picture of a grid has no header."""
+
+    header: Sequence[Inline] | None
+    rows: Sequence[Sequence[Inline]]
+    align: str
+
+
+@dataclass(frozen=True)
+class Equations:
+    """Lines of TeX, aligned at their &. Only typeset formats have them."""
+
+    lines: list[str]
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A backup diagram in TeX: a state, its actions, and for each the labelled edges to next states."""
+
+    root: str
+    branches: list[tuple[str, list[tuple[str, str]]]]
+
+
+Block: TypeAlias = Heading | Paragraph | Table | Equations | Tree
+
+
+@dataclass
+class Style:
+    """What a report should hold. `shortened` collects the kinds of thing that were cut, for a closing note."""
+
+    digits: int = 6
+    full: bool = False
+    typeset: bool = False
+    working: bool = False
+    q: bool = False
+    greedy: bool = False
+    stages: bool = False
+    verbose: bool = False
+    state: str | None = None
+    columns: dict[str, Mapping[str, Any]] = field(default_factory=dict)
+    shortened: set[str] = field(default_factory=set)
+
+    def some(self, items: Sequence[T], most: int) -> list[T | None]:
+        """The items, or the first and last few with None between."""
+        if self.full or len(items) <= most:
+            return list(items)
+        self.shortened.add("rows")
+        return [*items[: most - most // 4], None, *items[len(items) - most // 4 :]]
+
+    def table(
+        self,
+        header: Sequence[Inline],
+        align: str,
+        items: Sequence[T],
+        row: Callable[[T], Sequence[Inline]],
+        most: int = 100,
+    ) -> Table:
+        gap = [f"({len(items) - most:,} more)", *[""] * (len(header) - 1)]
+        return Table(header, [gap if item is None else row(item) for item in self.some(items, most)], align)
+
+    def names(self, names: Sequence[str], most: int = 12) -> str:
+        return ", ".join(
+            f"({len(names) - most:,} more)" if name is None else name for name in self.some(names, most)
+        )
+
+    def decimal(self, number: Number) -> str:
+        return decimal_text(number, self.digits)
+
+    def brief(self, number: Number, digits: int = 7) -> Inline:
+        """The exact number if it is short; otherwise a decimal that says it is one."""
+        if self.full or not is_rational(number) or size_in_digits(number) <= digits:
+            return Exact(number)
+        return "≈" + self.decimal(number)
+
+
+def rough(number: Number | None) -> Inline:
+    """An error or a bound, to three figures unless it is short."""
+    if number is None:
+        return "–"
+    short = not is_finite(number) or size_in_digits(number) <= 8
+    return Exact(number) if short else "≈" + scientific_text(number)
+
+
+def texts(numbers: Mapping[str, Any]) -> dict[str, Any]:
+    """Numbers keyed by name, at any depth, as JSON strings. Names of actions pass through."""
+    return {
+        key: texts(item) if isinstance(item, dict) else item if isinstance(item, str) else exact_text(item)
+        for key, item in numbers.items()
+    }
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

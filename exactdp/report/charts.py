@@ -1,0 +1,168 @@
+"""Pictures with axes: values by state, errors by step, and V* along a parameter."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from gmpy2 import log10, mpfr, mpq
+
+from exactdp.base.arrays import Floats
+from exactdp.base.errors import InputError, printable
+from exactdp.model.numbers import Number, is_finite, to_exact, to_float
+
+_LABELS = 25
+_CURVES = 10
+
+
+def label(name: str) -> str:
+    return printable(name if len(name) <= 20 else name[:19] + "…")
+
+
+def drawable(numbers: Iterable[Number]) -> Floats:
+    """Floats, with gaps for what is infinite or too large for an axis."""
+    floats = np.array([to_float(number) for number in numbers])
+    return np.where(np.abs(floats) < 1e300, floats, np.nan)
+
+
+def _positions(axis: Any, names: Sequence[str]) -> dict[str, float]:
+    """Names that are all integers lie on a number line; others are spaced evenly and labelled."""
+    if all(name.isascii() and name.removeprefix("-").isdigit() and len(name) < 10 for name in names):
+        axis.get_major_locator().set_params(integer=True)
+        return {name: int(name) for name in names}
+    ticks = range(0, len(names), math.ceil(len(names) / _LABELS))
+    slanted = axis.axis_name == "x" and len(names) > 8
+    axis.set_ticks(
+        ticks, [label(names[i]) for i in ticks], **({"rotation": 60, "ha": "right"} if slanted else {})
+    )
+    return {name: i for i, name in enumerate(names)}
+
+
+def _dots(axes: Any, x: Any, y: Any, **style: Any) -> None:
+    axes.plot(
+        x,
+        y,
+        "o",
+        markersize=6 if len(x) < 40 else 3 if len(x) < 2000 else 1,
+        rasterized=len(x) > 2000,
+        **style,
+    )
+    axes.grid(alpha=0.25)
+
+
+def values_by_state(figure: Any, result: Any) -> None:
+    mdp, optimum = result.mdp, hasattr(result, "optimal_actions")
+    figure.set_size_inches(7.5, 6)
+    upper, lower = figure.subplots(2, sharex=True)
+    states = mdp.states[: mdp.acting]
+    x = _positions(lower.xaxis, states)
+    _dots(upper, list(x.values()), drawable(result.values[state] for state in states))
+    upper.set(
+        ylabel="V*" if optimum else "V",
+        title=label(mdp.name) + " (infinite values are not drawn)" * bool(result.cycles),
+    )
+    chosen = (
+        result.optimal_actions
+        if optimum
+        else {s: [d] if isinstance(d, str) else d for s, d in result.policy.items()}
+    )
+    y = _positions(lower.yaxis, list(dict.fromkeys(mdp.choice_names.tolist())))
+    pairs = [(x[state], y[action]) for state, actions in chosen.items() for action in actions]
+    _dots(lower, *zip(*pairs, strict=True), color="C1")
+    lower.set(xlabel="state", ylabel="every optimal action" if optimum else "actions taken", ymargin=0.1)
+
+
+def gain_and_bias(figure: Any, result: Any) -> None:
+    upper, lower = figure.subplots(2, sharex=True)
+    x = list(_positions(lower.xaxis, result.mdp.states).values())
+    for axes, name, numbers in ((upper, "gain", result.gain), (lower, "bias", result.bias)):
+        _dots(axes, x, drawable(numbers.values()))
+        axes.set_ylabel(name)
+
+
+def estimates(figure: Any, run: Any) -> None:
+    axes = figure.subplots()
+    x = list(_positions(axes.xaxis, list(run.estimates)).values())
+    widths = list(run.half_widths.values()) if hasattr(run, "half_widths") else None
+    axes.errorbar(
+        x,
+        list(run.estimates.values()),
+        widths,
+        fmt="x",
+        color="C1",
+        label="estimate" + ", with 95% interval" * bool(widths),
+    )
+    _dots(axes, x, drawable(run.exact[state] for state in run.estimates), label="exact")
+    axes.set(xlabel="state", ylabel="value")
+    axes.legend()
+
+
+def errors(figure: Any, run: Any) -> None:
+    if all(step.error is None for step in run.steps):
+        raise InputError("there is no error to draw, as the true values are not finite numbers")
+
+    def exponents(numbers: Iterable[Number | None]) -> list[float]:
+        return [float(log10(mpfr(to_exact(number)))) if number else math.nan for number in numbers]
+
+    axes, steps = figure.subplots(), np.arange(len(run.steps))
+    if run.first_bound:
+        start, slope = exponents([run.first_bound, run.mdp.discount])
+        axes.plot(steps, start + slope * steps, "--", color="C3", label="a-priori bound, γᵏ‖v₁ − v₀‖/(1 − γ)")
+    if any(step.bound for step in run.steps):
+        axes.plot(steps, exponents(step.bound for step in run.steps), color="C1", label="a-posteriori bound")
+    _dots(axes, steps, exponents(step.error for step in run.steps), label="true error")
+    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.yaxis.set_major_formatter(lambda y, _: f"{10**y:.2g}" if abs(y) < 300 else f"1e{y:.0f}")
+    axes.yaxis.get_major_locator().set_params(integer=True)
+    axes.set(xlabel="step k", ylabel="error (log scale)", title=run.method.replace("-", " "))
+    axes.legend()
+
+
+def regions(figure: Any, result: Any) -> None:
+    mdp, axes = result.mdp, figure.subplots()
+    ends = [float(result[0].lower), *(float(region.upper) for region in result)]
+    finite = [end for end in ends if abs(end) < 1e300] or [0.0]
+    margin = (finite[-1] - finite[0]) / 5 or 1
+    ends = np.clip(ends, finite[0] - margin, finite[-1] + margin).tolist()
+    # V* grows like 1/(1 − γ), which would flatten everything else.
+    per_step = result.over == "gamma" and mdp.horizon is None and not mdp.terminal
+    states = mdp.states[: mdp.acting : math.ceil(mdp.acting / _CURVES)]
+    curves = {}
+    for number, (region, low, high) in enumerate(zip(result, ends, ends[1:], strict=False), 1):
+        share = (high - low) / (ends[-1] - ends[0] or 1)
+        axes.axvspan(
+            low,
+            high,
+            color="C3" if region.status != "finite" else "C0",
+            alpha=0.04 + 0.08 * (number % 2),
+            linewidth=0,
+        )
+        axes.axvline(low, color="0.5", linewidth=0.6)
+        if share > 0.025:
+            name = str(number) if region.status == "finite" else f"{number}: {region.status}"
+            axes.text(
+                (low + high) / 2, 1.01, name, ha="center", va="bottom", transform=axes.get_xaxis_transform()
+            )
+        x = (
+            np.linspace(low, high, 4 + int(150 * share))[1:-1]
+            if share > 1e-9 and region.policy
+            else np.zeros(0)
+        )
+        x = np.concatenate([[low + (high - low) / 1e4], x, [high - (high - low) / 1e4]]) if len(x) else x
+        for colour, state in enumerate(states):
+            if len(x) and is_finite(formula := region.formulas[state]):
+                y = drawable(formula.at(mpq(point)) for point in x) * ((1 - x) if per_step else 1)
+                (curves[state],) = axes.plot(x, y, color=f"C{colour}")
+    axes.set(
+        xlabel="γ" if result.over == "gamma" else label(result.over),
+        ylabel="(1 − γ) V*" if per_step else "V*",
+        xmargin=0,
+    )
+    heading = "state" if len(states) == mdp.acting else f"{len(states)} of {mdp.acting} states"
+    figure.legend(
+        list(curves.values()),
+        list(map(label, curves)),
+        loc="outside right center",
+        title=heading,
+        frameon=False,
+    )

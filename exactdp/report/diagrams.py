@@ -1,0 +1,123 @@
+"""Pictures without axes: a grid's heat map, and a small model's transitions."""
+
+import math
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from exactdp.base import limits
+from exactdp.model.mdp import MDP
+from exactdp.model.numbers import decimal_text, short_text
+from exactdp.report.charts import drawable, label
+
+_DIRECTIONS = {
+    arrow: (math.cos(k * math.pi / 4), math.sin(k * math.pi / 4)) for k, arrow in enumerate("→↘↓↙←↖↑↗")
+}
+_NUMBERED_SIDE, _ARROWED_SIDE = 16, 60
+
+
+def heat_map(figure: Any, result: Any) -> None:
+    layout, optimum = result.mdp.layout, hasattr(result, "optimal_actions")
+    height, width = len(layout.cells), len(layout.cells[0])
+    side, places = (
+        max(height, width),
+        {(j, i): s for i, line in enumerate(layout.cells) for j, s in enumerate(line) if s is not None},
+    )
+    cell = min(1.0, 10 / side)
+    figure.set_size_inches(max(width * cell + 1.6, 4.5), max(height * cell + 0.7, 2.5))
+    axes, values = figure.subplots(), np.full((width, height), np.nan)
+    values[tuple(np.array(list(places)).T)] = drawable(result.values[state] for state in places.values())
+    axes.set_facecolor("0.45")
+    image = axes.imshow(values.T, cmap="YlGnBu_r", alpha=1)
+    figure.colorbar(image, ax=axes, shrink=0.8)
+    arrows, actions = [], result.optimal_actions if optimum else result.policy
+    for (x, y), state in places.items() if side <= _ARROWED_SIDE else ():
+        shade = 0.0 if np.isnan(values[x, y]) or not image.norm(values[x, y]) > 0.45 else 1.0
+        ink, own = "black" if shade else "white", actions.get(state, ())
+        for action in [own] if isinstance(own, str) else own:
+            if direction := _DIRECTIONS.get(layout.arrows.get(action)):
+                arrows.append((x, y, *direction, ink))
+            else:
+                axes.text(
+                    x + 0.32, y + 0.32, layout.arrows.get(action, ""), ha="center", va="center", color=ink
+                )
+        if side <= _NUMBERED_SIDE:
+            text = decimal_text(result.values[state], 2 if abs(values[x, y]) < 10 else 1)
+            axes.text(x, y, text, ha="center", va="center", color=ink, fontsize=10 * cell)
+    if arrows:
+        x, y, across, down, inks = map(np.array, zip(*arrows, strict=True))
+        start = 0.24 if side <= _NUMBERED_SIDE else 0
+        axes.quiver(
+            *(x + start * across, y + start * down, (0.45 - start) * across, (0.45 - start) * down),
+            color=inks,
+            angles="xy",
+            scale_units="xy",
+            scale=1,
+            units="xy",
+            width=0.03,
+        )
+    axes.set(
+        xticks=[],
+        yticks=[],
+        title="V* (rounded) and all optimal actions" if optimum else "V (rounded) and the policy",
+    )
+
+
+def transitions(figure: Any, mdp: MDP) -> None:
+    limits.require_at_most(len(mdp.states), limits.DIAGRAM_STATES, "the number of states in a diagram")
+    limits.require_at_most(
+        len(mdp.transitions.target), limits.DIAGRAM_ROWS, "the number of rows in a diagram"
+    )
+    figure.set_size_inches(8, 7)
+    axes, rows = figure.subplots(), mdp.transitions
+    angles = math.pi * 3 / 4 - 2 * math.pi * np.arange(len(mdp.states)) / len(mdp.states)
+    spots = dict(zip(mdp.states, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
+    boxes = {}
+    for index, (state, spot) in enumerate(spots.items()):
+        box = {
+            "boxstyle": "round,pad=0.7" if index < mdp.acting else "square,pad=0.7",
+            "fc": "#dbe9f6" if index < mdp.acting else "0.85",
+        }
+        boxes[state] = axes.text(
+            *spot, label(state), ha="center", va="center", bbox=box, fontsize=11, zorder=3
+        )
+    edges = defaultdict(list)
+    for state, action, target, p, r in mdp.labelled_rows(rows):
+        edges[state, target].append(
+            f"{label(action)}: {short_text(rows.probability.entries[p], 12)}, {short_text(rows.reward.entries[r], 12)}"
+        )
+    for (state, target), lines in edges.items():
+        tail, head = spots[state], spots[target]
+        if state == target:
+            sideways = np.array([-tail[1], tail[0]]) * 0.08
+            tail, head, bend, ends = tail * 1.12 + sideways, tail * 1.12 - sideways, -2.2, {}
+            middle = spots[state] * 1.55
+        else:
+            bend, ends = (
+                -0.22,
+                {"patchA": boxes[state].get_bbox_patch(), "patchB": boxes[target].get_bbox_patch()},
+            )
+            middle = 0.56 * tail + 0.44 * head + bend / 2 * np.array([head[1] - tail[1], tail[0] - head[0]])
+        arrow = {
+            "arrowstyle": "-|>",
+            "connectionstyle": f"arc3,rad={bend}",
+            "color": "0.3",
+            "mutation_scale": 16,
+            **ends,
+        }
+        axes.annotate("", head, tail, arrowprops=arrow, zorder=4 if state != target else 2)
+        axes.text(
+            *middle,
+            "\n".join(lines),
+            ha="center",
+            va="center",
+            fontsize=8,
+            bbox={"fc": "white", "ec": "none", "pad": 1},
+            zorder=5,
+        )
+    paid = "reward" if mdp.objective == "max" else "cost"
+    axes.set(
+        xlim=(-1.9, 1.9), ylim=(-1.65, 1.65), aspect="equal", title=f"Edges show action: probability, {paid}"
+    )
+    axes.set_axis_off()

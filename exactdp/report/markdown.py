@@ -1,0 +1,59 @@
+"""Reports as Markdown, with maths between dollar signs."""
+
+import re
+from dataclasses import dataclass
+
+from exactdp.base.errors import printable
+from exactdp.report import tex
+from exactdp.report.blocks import (
+    Block,
+    Equations,
+    Exact,
+    Heading,
+    Inline,
+    Mark,
+    Math,
+    Paragraph,
+    Style,
+    Table,
+)
+
+
+def escape(text: str) -> str:
+    # Some renderers look for maths after undoing escapes, so a dollar also gets an element to itself.
+    escaped = re.sub(r"[\\`*_\[\]<>|#~&]|(?<=:)/|(?<=www)\.|@", r"\\\g<0>", printable(text))
+    return escaped.replace("$", r"<span>\$</span>")
+
+
+@dataclass(frozen=True)
+class Markdown:
+    style: Style
+
+    def inline(self, item: Inline) -> str:
+        if isinstance(item, tuple):
+            return "".join(map(self.inline, item))
+        if isinstance(item, Exact | Math):
+            return f"${item.tex if isinstance(item, Math) else tex.number(item.number, self.style)}$"
+        return escape(item.text if isinstance(item, Mark) else item)
+
+    def block(self, block: Block, first: bool) -> str:
+        if isinstance(block, Heading):
+            return f"{'##' if first else '###'} {self.inline(block.text)}"
+        if isinstance(block, Paragraph):
+            return re.sub(r"^(\d*)([-+.)=])", r"\1\\\2", self.inline(block.text))
+        if isinstance(block, Table):
+            rules = [{"l": ":--", "r": "--:", "c": ":-:"}[align] for align in block.align]
+            header, *rows = (
+                [self.inline(item) for item in row]
+                for row in (block.header or [""] * len(rules), *block.rows)
+            )
+            return "\n".join(f"| {' | '.join(row)} |" for row in (header, rules, *rows))
+        if isinstance(block, Equations):
+            return "$$\n\\begin{aligned}\n" + " \\\\\n".join(block.lines) + "\n\\end{aligned}\n$$"
+        lines = [f"- ${block.root}$"]
+        for action, outcomes in block.branches:
+            lines += [f"  - ${action}$", *(f"    - ${edge}$ → ${leaf}$" for edge, leaf in outcomes)]
+        return "\n".join(lines)
+
+    def document(self, blocks: list[Block]) -> str:
+        return "\n\n".join(self.block(block, position == 0) for position, block in enumerate(blocks))

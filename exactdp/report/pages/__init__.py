@@ -1,0 +1,1 @@
+"""One module per kind of result: `page` lays it out as blocks, and `data` as JSON."""

@@ -1,0 +1,69 @@
+"""Parts that several pages share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from exactdp.model.mdp import MDP
+from exactdp.model.numbers import exact_text, is_rational
+from exactdp.planning.results import Cycle
+from exactdp.report.blocks import Block, Exact, Heading, Inline, Paragraph, Style, Table, count
+
+DECIMAL = "≈ decimal"
+_WIDEST_GRID = 30
+
+
+def title(mdp: MDP, *, without: str = "") -> Heading:
+    parts: list[Inline] = [f"{mdp.name[:100]}: " * bool(mdp.name) + count(len(mdp.states), "state")]
+    settings = {"gamma": mdp.discount, **mdp.parameters}
+    fixed = [name for name, value in settings.items() if is_rational(value) and name != without][:8]
+    parts += [(f", {'γ' if name == 'gamma' else name} = ", Exact(settings[name])) for name in fixed]
+    parts += [f", horizon {mdp.horizon}"] * (mdp.horizon is not None) + [", costs to minimise"] * (
+        mdp.objective == "min"
+    )
+    return Heading(tuple(parts))
+
+
+def decision_text(decision: str | Mapping[str, Any], style: Style) -> str:
+    if isinstance(decision, str):
+        return decision
+    return style.names([f"{action} {exact_text(weight)}" for action, weight in decision.items()])
+
+
+def has_grid(mdp: MDP, style: Style) -> bool:
+    return mdp.layout is not None and (
+        style.full or max(len(mdp.layout.cells), len(mdp.layout.cells[0])) <= _WIDEST_GRID
+    )
+
+
+def grid(mdp: MDP, cell: Callable[[str], Inline], align: str = "r") -> Table:
+    assert mdp.layout is not None
+    rows = [["■" if state is None else cell(state) for state in line] for line in mdp.layout.cells]
+    return Table(None, rows, align * len(rows[0]))
+
+
+def arrow_grid(mdp: MDP, actions: Mapping[str, Sequence[str] | str]) -> Table:
+    def arrows(state: str) -> str:
+        assert mdp.layout is not None
+        own = actions.get(state, ())
+        return "".join(mdp.layout.arrows.get(a, a) for a in ([own] if isinstance(own, str) else own)) or "·"
+
+    return grid(mdp, arrows, "c")
+
+
+def q_table(mdp: MDP, q: Mapping[str, Mapping[str, Any]], style: Style) -> Table:
+    def row(choice: int) -> list[Inline]:
+        state, action = mdp.states[mdp.choice_state[choice]], mdp.choice_names[choice]
+        value = q[state][action]
+        return [state, action, Exact(value), style.decimal(value) if is_rational(value) else ""]
+
+    return style.table(["state", "action", "Q", DECIMAL], "llrr", range(len(mdp.choice_names)), row, 200)
+
+
+def cycle_notes(cycles: Sequence[Cycle], style: Style) -> list[Block]:
+    return [
+        Paragraph(
+            f"{exact_text(cycle.value)} comes from the endless cycle through {style.names(cycle.states)}."
+        )
+        for cycle in style.some(cycles, 4)
+        if cycle is not None
+    ]

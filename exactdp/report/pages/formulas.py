@@ -1,0 +1,39 @@
+"""A policy's values as formulas."""
+
+from typing import Any
+
+from exactdp.report.blocks import Block, Exact, Paragraph, Style, texts
+from exactdp.report.pages import solution_working
+from exactdp.report.pages.common import title
+from exactdp.symbolic.closed_form import ClosedForm
+
+
+def page(form: ClosedForm, style: Style) -> list[Block]:
+    mdp = form.mdp
+    values = style.table(
+        ["state", "V"], "ll", range(len(mdp.states)), lambda s: [mdp.states[s], Exact(form.formulas[s])]
+    )
+    blocks: list[Block] = [title(mdp), values]
+    if style.q:
+        states, choices = mdp.choice_state, range(len(mdp.choice_names))
+        blocks.append(
+            style.table(
+                ["state", "action", "Q"],
+                "lll",
+                choices,
+                lambda c: [mdp.states[states[c]], mdp.choice_names[c], Exact(form.q_formulas[c])],
+            )
+        )
+    if form.variables:
+        conditions = style.names(form.valid_where) or "the parameters take any values"
+        for plain, sign in {"<=": "≤", ">=": "≥", "!=": "≠", "0 ≤ gamma ": "0 ≤ γ "}.items():
+            conditions = conditions.replace(plain, sign)
+        blocks.append(Paragraph(f"Valid where {conditions}."))
+    return blocks + (solution_working.of_policy(form, style) if style.working else [])
+
+
+def data(form: ClosedForm, style: Style) -> dict[str, Any]:
+    found: dict[str, Any] = {"values": texts(form.mdp.by_state(list(form.formulas)))}
+    if style.q:
+        found["q_values"] = texts(form.mdp.by_choice(list(form.q_formulas)))
+    return found | {"valid_where": form.valid_where}

@@ -1,0 +1,31 @@
+"""A model itself."""
+
+import numpy as np
+
+from exactdp.formats.writing import json_lines, to_dict
+from exactdp.model.expressions import Expression
+from exactdp.model.mdp import MDP
+from exactdp.report.blocks import Block, Exact, Inline, Paragraph, Style
+from exactdp.report.pages.common import grid, has_grid, title
+
+
+def page(mdp: MDP, style: Style) -> list[Block]:
+    rows = mdp.written
+
+    def row(index: int) -> list[Inline]:
+        choice = int(np.searchsorted(rows.first, index, side="right")) - 1
+        entries = (column.entries[column.codes[index]] for column in (rows.probability, rows.reward))
+        names = mdp.states[mdp.choice_state[choice]], mdp.choice_names[choice], mdp.states[rows.target[index]]
+        return [*names, *(entry.text if isinstance(entry, Expression) else Exact(entry) for entry in entries)]
+
+    blocks: list[Block] = [title(mdp), *[Paragraph(mdp.description[:2000])] * bool(mdp.description)]
+    if has_grid(mdp, style):
+        blocks.append(grid(mdp, str, "c"))
+    header = ["state", "action", "next", "probability", "reward" if mdp.objective == "max" else "cost"]
+    blocks.append(style.table(header, "lllrr", range(len(rows.target)), row, 60))
+    named = {"Terminal": mdp.terminal, "Policies": list(mdp.policies)}
+    return blocks + [Paragraph(f"{kind}: {style.names(names)}.") for kind, names in named.items() if names]
+
+
+def json_text(mdp: MDP) -> str:
+    return json_lines(to_dict(mdp))

@@ -1,0 +1,156 @@
+"""Where each policy is optimal."""
+
+import re
+from typing import Any
+
+from exactdp.model.numbers import exact_text
+from exactdp.report import tex
+from exactdp.report.blocks import Block, Exact, Heading, Inline, Math, Paragraph, Style, count, texts
+from exactdp.report.pages.common import arrow_grid, has_grid, title
+from exactdp.symbolic.regions import End, Point, Region, Regions
+
+_DETAILED = 120
+
+
+def _exact_end(end: End, style: Style) -> Inline:
+    if isinstance(end, float) or end.fraction is not None:
+        return Exact(end if isinstance(end, float) else end.fraction)
+    if radical := end.radical:
+        typeset = re.sub(
+            r"\((\S+)\)\*\*\(1/(\d+)\)",
+            r"\\sqrt[\2]{\1}",
+            re.sub(r"\*?(\d+)\*\*\(1/2\)", r"\\sqrt{\1}", radical),
+        )
+        return Math(typeset, re.sub(r"\*?(\d+)\*\*\(1/2\)", r"√\1", radical).replace("**", "^"))
+    polynomial = end.polynomial_text.replace("**", "^").replace("*", "")
+    if len(polynomial) > 70 and not style.full:
+        style.shortened.add("numbers")
+        equation: Inline = f"a polynomial of degree {end.minimal_polynomial.degree()}"
+    else:
+        equation = Math(re.sub(r"\^(\d+)", r"^{\1}", polynomial), polynomial)
+    return ("root of ", equation, " in (", Exact(end.interval[0]), ", ", Exact(end.interval[1]), ")")
+
+
+def _decimal(end: End, places: int) -> str:
+    return exact_text(end) if isinstance(end, float) else end.decimal(places)
+
+
+def _places(result: Regions, least: int) -> int:
+    """Enough decimal places to tell all the ends apart."""
+    ends = [result[0].lower, *(region.upper for region in result)]
+    while len({_decimal(end, least) for end in ends}) < len(ends):
+        least += 1 + least // 4
+    return least
+
+
+def _change(before: Region | None, region: Region, style: Style) -> str:
+    if not region.policy:
+        return region.status
+    if before is None or not before.policy:
+        return "(first policy)"
+    changes = [
+        f"{state}: {'/'.join(before.optimal_actions[state])} → {'/'.join(actions)}"
+        for state, actions in region.optimal_actions.items()
+        if actions != before.optimal_actions[state]
+    ]
+    if region.status == "infinite" != before.status:
+        return "values become infinite"
+    return style.names(changes, 4) or "same actions, new formulas"
+
+
+def _details(result: Regions, number: int, style: Style) -> list[Block]:
+    region = result[number - 1]
+    if not region.policy:
+        return [Heading(f"Region {number}: {region.status}"), Paragraph(region.reason)]
+
+    def row(state: str) -> list[Inline]:
+        return [state, style.names(region.optimal_actions[state]), Exact(region.formulas[state])]
+
+    arrows = [arrow_grid(result.mdp, region.optimal_actions)] if has_grid(result.mdp, style) else []
+    return [
+        Heading(f"Region {number}"),
+        *arrows,
+        style.table(["state", "optimal actions", "V*"], "lll", list(region.policy), row),
+    ]
+
+
+def page(result: Regions, style: Style) -> list[Block]:
+    mdp, places = result.mdp, _places(result, style.digits)
+    name = Math(tex.variable(result.over), "γ" if result.over == "gamma" else result.over)
+
+    def row(index: int) -> list[Inline]:
+        region = result[index]
+        ends = f"{'(['[region.includes_lower]}{_decimal(region.lower, places)}, {_decimal(region.upper, places)}{')]'[region.includes_upper]}"
+        return [
+            str(index + 1),
+            ends,
+            _exact_end(region.lower, style),
+            _change(result[index - 1] if index else None, region, style),
+        ]
+
+    header: list[Inline] = ["region", ("≈ ", name), "starts exactly at", "what changes there"]
+    heading = Heading((title(mdp, without=result.over).text, f"; {count(len(result), 'region')} of ", name))
+    blocks: list[Block] = [heading, style.table(header, "rlll", range(len(result)), row)]
+    for point in result.points:
+        values = point.solution.values.items() if point.solution else ()
+        said = (
+            style.names([f"V*({state}) = {exact_text(value)}" for state, value in values])
+            or f"{point.status}: {point.reason}"
+        )
+        blocks.append(Paragraph(("At ", name, " = ", _exact_end(point.at, style), f" alone: {said}.")))
+    if blackwell := result.blackwell:
+        policy = style.names([f"{state}: {action}" for state, action in blackwell.policy.items()])
+        threshold = _exact_end(blackwell.lower, style)
+        blocks.append(
+            Paragraph(("Blackwell-optimal policy, for every γ from ", threshold, f" up to 1: {policy}."))
+        )
+    numbers = range(1, len(result) + 1)
+    if len(result) * mdp.acting > _DETAILED and not style.full:
+        return [
+            *blocks,
+            Paragraph(
+                "Each region's policy and formulas are left out here; --full or --format json shows them."
+            ),
+        ]
+    return blocks + [block for number in numbers for block in _details(result, number, style)]
+
+
+def _end_data(end: End, places: int) -> dict[str, Any]:
+    found = {
+        "exact": exact_text(end) if isinstance(end, float) else str(end),
+        "decimal": _decimal(end, places),
+    }
+    if isinstance(end, float) or end.fraction is not None:
+        return found
+    return found | {"polynomial": end.polynomial_text, "interval": list(map(exact_text, end.interval))}
+
+
+def _point_data(point: Point, places: int) -> dict[str, Any]:
+    found = {"at": _end_data(point.at, places), "status": point.status, "reason": point.reason}
+    return found | (
+        {"values": texts(point.solution.values), "policy": point.solution.policy} if point.solution else {}
+    )
+
+
+def data(result: Regions, style: Style) -> dict[str, Any]:
+    places = _places(result, max(style.digits, 12))
+    regions = [
+        {
+            "from": _end_data(region.lower, places) | {"included": region.includes_lower},
+            "to": _end_data(region.upper, places) | {"included": region.includes_upper},
+            "status": region.status,
+            **({"reason": region.reason} if region.reason else {}),
+            "policy": region.policy,
+            "optimal_actions": region.optimal_actions,
+            "values": texts(region.formulas),
+        }
+        for region in result
+    ]
+    found: dict[str, Any] = {
+        "over": result.over,
+        "regions": regions,
+        "points": [_point_data(p, places) for p in result.points],
+    }
+    if blackwell := result.blackwell:
+        found["blackwell"] = {"policy": blackwell.policy, "threshold": _end_data(blackwell.lower, places)}
+    return found

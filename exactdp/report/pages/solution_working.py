@@ -1,0 +1,51 @@
+"""Which working goes with the optimum, and which with a policy's values."""
+
+from dataclasses import replace
+
+from exactdp.base.arrays import objects
+from exactdp.model.numbers import to_exact
+from exactdp.model.policy import resolve
+from exactdp.planning.bellman import zeros
+from exactdp.planning.results import Solution
+from exactdp.planning.solver import solve
+from exactdp.report.blocks import Block, Heading, Paragraph, Style
+from exactdp.report.pages.working import Working
+from exactdp.symbolic.closed_form import ClosedForm
+
+_LARGEST = 2000
+_TOO_LARGE: list[Block] = [
+    Paragraph(f"The working is left out: it is written for up to {_LARGEST:,} states.")
+]
+_STAGES = "Here k counts the steps to go, and v₀ = 0."
+
+
+def of_optimum(solution: Solution, style: Style) -> list[Block]:
+    mdp, work = solution.mdp, Working(solution.mdp, style)
+    if mdp.acting > _LARGEST:
+        return _TOO_LARGE
+    q = objects(to_exact(value) for own in solution.q_values.values() for value in own.values())
+    blocks: list[Block] = [Heading("The Bellman optimality equations")]
+    if (horizon := mdp.horizon) is not None:
+        later = solve(replace(mdp, horizon=horizon - 1)).vector if horizon > 1 else zeros(mdp)
+        blocks += [Paragraph(_STAGES), work.backups(mdp, "v_k", "v_{k-1}")]
+        blocks += work.tree(f"v_{{{horizon}}}", f"v_{{{horizon - 1}}}", solution.vector, q, later)
+    else:
+        form = ClosedForm(mdp, resolve(mdp, solution.policy), [])
+        blocks += [work.backups(mdp, "v_*", "v_*"), Heading("The equations of the optimal policy")]
+        blocks += [work.backups(form.process, r"v_\pi", r"v_\pi"), *work.matrices(form)]
+        blocks += [] if solution.cycles else work.linear_program()
+        blocks += work.tree("v_*", "v_*", solution.vector, q, solution.vector)
+    return blocks[:1] + work.legend() + blocks[1:]
+
+
+def of_policy(form: ClosedForm, style: Style) -> list[Block]:
+    mdp, work = form.mdp, Working(form.mdp, style)
+    if mdp.acting > _LARGEST:
+        return _TOO_LARGE
+    blocks: list[Block] = [Heading("The Bellman equations")]
+    if mdp.horizon is not None:
+        blocks += [Paragraph(_STAGES), work.backups(form.process, "v_k", "v_{k-1}")]
+    else:
+        blocks += [work.backups(form.process, r"v_\pi", r"v_\pi"), *work.matrices(form)]
+        blocks += work.tree(r"v_\pi", r"v_\pi", form.formulas, form.q_formulas, form.formulas)
+    return blocks[:1] + work.legend() + blocks[1:]

@@ -1,0 +1,146 @@
+"""The iterates of a method."""
+
+from typing import Any
+
+import numpy as np
+
+from exactdp.model.numbers import exact_text
+from exactdp.model.policy import under
+from exactdp.report.blocks import Block, Exact, Heading, Inline, Paragraph, Style, count, rough, texts
+from exactdp.report.pages.common import arrow_grid, decision_text, grid, has_grid, q_table, title
+from exactdp.report.pages.working import Working
+from exactdp.teaching.traces import Step, Trace
+
+_SIDE_BY_SIDE = 6
+_WORKED = 4
+
+
+def _policy(step: Step) -> dict[str, Any]:
+    return texts(step.policy or {})
+
+
+def _q(step: Step) -> dict[str, dict[str, Any]]:
+    return step.mdp.by_choice(list(step.q_vector))
+
+
+def _summary(run: Trace, style: Style) -> Block:
+    mdp = run.mdp
+    states = range(mdp.acting if mdp.acting <= _SIDE_BY_SIDE else 0)
+    with_policy, with_greedy = (
+        bool(states) and run.steps[-1].followed is not None,
+        bool(states) and style.greedy,
+    )
+    with_errors = any(step.error is not None for step in run.steps) or not states
+
+    def row(k: int) -> list[Inline]:
+        step = run.steps[k]
+        cells = [
+            str(k),
+            *(style.brief(step.vector[state]) for state in states),
+            *[rough(step.error), rough(step.bound)] * with_errors,
+        ]
+        if with_policy:
+            cells.append(
+                "; ".join(decision_text(decision, style) for decision in (step.policy or {}).values())
+            )
+        return cells + (["; ".join(map("/".join, step.greedy_actions.values()))] if with_greedy else [])
+
+    numbers = ["step", *mdp.states[: len(states)], *["true error", "bound"] * with_errors]
+    words = ["policy"] * with_policy + ["greedy"] * with_greedy
+    return style.table(numbers + words, "r" * len(numbers) + "l" * len(words), range(len(run.steps)), row, 40)
+
+
+def _one_step(step: Step, style: Style) -> list[Block]:
+    mdp, blocks = step.mdp, list[Block]()
+    if mdp.acting > _SIDE_BY_SIDE and has_grid(mdp, style):
+        blocks.append(grid(mdp, lambda state: style.brief(step.vector[mdp.index[state]], 4)))
+        blocks += [Paragraph("Policy"), arrow_grid(mdp, step.policy)] if step.policy else []
+        blocks += [Paragraph("Greedy actions"), arrow_grid(mdp, step.greedy_actions)] if style.greedy else []
+    elif mdp.acting > _SIDE_BY_SIDE:
+
+        def row(index: int) -> list[Inline]:
+            state, value = mdp.states[index], step.vector[index]
+            policy = [decision_text(step.policy[state], style)] if step.policy else []
+            return [
+                state,
+                style.brief(value, 20),
+                *policy,
+                *([style.names(step.greedy_actions[state])] if style.greedy else []),
+            ]
+
+        words = ["policy"] * bool(step.policy) + ["greedy"] * style.greedy
+        blocks.append(
+            style.table(["state", "v", *words], "lr" + "l" * len(words), range(mdp.acting), row, 30)
+        )
+    return blocks + ([q_table(mdp, _q(step), style)] if style.q else [])
+
+
+def _working(run: Trace, style: Style) -> list[Block]:
+    mdp, work, blocks = run.mdp, Working(run.mdp, style), list[Block]()
+    model = under(mdp, run.followed) if run.followed else mdp
+    worked = len(run.steps) if style.full else min(len(run.steps), _WORKED + 1)
+    for k, step in enumerate(run.steps[:worked]):
+        now, shown = f"v_{{{k}}}", range(mdp.acting if style.full else min(mdp.acting, 32))
+        if run.method == "policy-iteration" and step.followed:
+            blocks += [
+                Heading(f"Evaluating policy {k}"),
+                work.backups(under(mdp, step.followed), now, now, step.vector),
+            ]
+            blocks += [
+                Heading(f"Improving policy {k}"),
+                work.backups(mdp, f"(Tv_{{{k}}})", [step.vector for _ in shown], step.backed_up),
+            ]
+        elif k and step.followed:
+            before = run.steps[k - 1]
+            blocks += [
+                Heading(f"Choosing policy {k}"),
+                work.backups(mdp, f"(Tv_{{{k - 1}}})", [before.vector for _ in shown], before.backed_up),
+            ]
+        elif k:
+            earlier = run.steps[k - 1].vector
+            reads = [
+                np.concatenate([step.vector[:s], earlier[s:]]) if run.in_place else earlier for s in shown
+            ]
+            blocks += [Heading(f"Sweep {k}"), work.backups(model, now, reads, step.vector)]
+    if worked < len(run.steps):
+        blocks.append(Paragraph(f"The working stops after step {_WORKED}; --full shows every step."))
+    return work.legend() + blocks
+
+
+def page(run: Trace, style: Style) -> list[Block]:
+    what = "Neumann series" if run.method == "neumann" else run.method.replace("-", " ")
+    heading = Heading((title(run.mdp).text, f"; {what}{', in place' * run.in_place}"))
+    blocks: list[Block] = [heading]
+    for k in style.some(range(len(run.steps)), 12):
+        shown = [] if k is None else _one_step(run.steps[k], style)
+        blocks += [Heading(f"Step {k}"), *shown] if shown else []
+    blocks.append(_summary(run, style))
+    if run.steps[-1].error != 0:
+        blocks.append(Paragraph("These are iterates, not the answer."))
+    if run.predicted is not None:
+        blocks.append(
+            Paragraph(
+                (
+                    "For an error of ",
+                    Exact(run.tolerance),
+                    f" the contraction bound predicts {count(run.predicted, 'sweep')}.",
+                )
+            )
+        )
+    return blocks + [Paragraph(run.note)] * bool(run.note) + (_working(run, style) if style.working else [])
+
+
+def data(run: Trace, style: Style) -> dict[str, Any]:
+    def step_data(step: Step) -> dict[str, Any]:
+        found: dict[str, Any] = {"values": texts(run.mdp.by_state(list(step.vector)))}
+        found |= {"policy": _policy(step)} if step.followed else {}
+        found |= {
+            name: exact_text(x) for name, x in (("error", step.error), ("bound", step.bound)) if x is not None
+        }
+        found |= {"q_values": texts(_q(step))} if style.q else {}
+        return found | ({"greedy_actions": step.greedy_actions} if style.greedy else {})
+
+    extra = {"predicted_sweeps": run.predicted, "note": run.note or None}
+    return {"method": run.method, "steps": list(map(step_data, run.steps))} | {
+        k: v for k, v in extra.items() if v is not None
+    }

@@ -1,0 +1,130 @@
+"""The optimum, or one policy's values."""
+
+from typing import Any
+
+from exactdp.base.errors import InputError
+from exactdp.model.numbers import exact_text
+from exactdp.planning.results import Evaluation, Solution
+from exactdp.report.blocks import Block, Exact, Heading, Inline, Paragraph, Style, Table, count, texts
+from exactdp.report.pages.common import (
+    DECIMAL,
+    arrow_grid,
+    cycle_notes,
+    decision_text,
+    grid,
+    has_grid,
+    q_table,
+    title,
+)
+
+
+def _stages(result: Solution | Evaluation) -> list[Any]:
+    if result.mdp.horizon is None:
+        raise InputError("only a model with a horizon has stages")
+    return list(result.stages)
+
+
+def _table(result: Solution | Evaluation, style: Style) -> Table:
+    optimum = isinstance(result, Solution)
+
+    def row(state: str) -> list[Inline]:
+        value, actions = result.values[state], "(terminal)"
+        if state in result.policy:
+            actions = (
+                style.names(result.optimal_actions[state])
+                if isinstance(result, Solution)
+                else decision_text(result.policy[state], style)
+            )
+        extra = [
+            (Exact(own[state]), style.decimal(own[state])) if state in own else ("", "")
+            for own in style.columns.values()
+        ]
+        return [
+            state,
+            Exact(value),
+            style.decimal(value),
+            *(cell for pair in extra for cell in pair),
+            actions,
+        ]
+
+    extra = [heading for name in style.columns for heading in (name, DECIMAL)]
+    header = ["state", "V*" if optimum else "V", DECIMAL, *extra, "optimal actions" if optimum else "policy"]
+    return style.table(header, "l" + "r" * (len(header) - 2) + "l", result.mdp.states, row)
+
+
+def _answer(result: Solution | Evaluation, style: Style) -> list[Block]:
+    mdp, blocks = result.mdp, list[Block]()
+    if has_grid(mdp, style):
+        whole = all(getattr(value, "denominator", 1) == 1 for value in result.values.values())
+        places = Style(min(style.digits, 2) if style.digits == Style.digits else style.digits)
+        blocks.append(Paragraph("Values" if whole else "Values, rounded"))
+        blocks.append(
+            grid(
+                mdp,
+                lambda state: Exact(result.values[state]) if whole else places.decimal(result.values[state]),
+            )
+        )
+        blocks.append(Paragraph("Optimal actions" if isinstance(result, Solution) else "Policy"))
+        blocks.append(
+            arrow_grid(mdp, result.optimal_actions if isinstance(result, Solution) else result.policy)
+        )
+        if whole and not style.columns:
+            return blocks + ([q_table(mdp, result.q_values, style)] if style.q else [])
+    blocks.append(_table(result, style))
+    return blocks + ([q_table(mdp, result.q_values, style)] if style.q else [])
+
+
+def page(result: Solution | Evaluation, style: Style) -> list[Block]:
+    blocks = [title(result.mdp), *_answer(result, style), *cycle_notes(result.cycles, style)]
+    if (start := result.start_value) is not None:
+        blocks.append(
+            Paragraph(
+                ("From the start: ", Exact(start), f" ≈ {style.decimal(start)}" * ("/" in exact_text(start)))
+            )
+        )
+    if isinstance(result, Solution) and result.mdp.discount == 1 and result.mdp.horizon is None:
+        changed = [
+            f"{action} in {state}"
+            for state, action in result.policy.items()
+            if action != result.optimal_actions[state][0]
+        ]
+        if changed:
+            blocks.append(
+                Paragraph(
+                    f"At γ = 1, not every mix of optimal actions is optimal. This one is: {style.names(changed)}; elsewhere the first listed."
+                )
+            )
+    for stage in style.some(_stages(result)[1:], 20) if style.stages else ():
+        blocks += (
+            [Heading(f"With {count(stage.mdp.horizon, 'step')} to go"), *_answer(stage, style)]
+            if stage
+            else []
+        )
+    if style.working:
+        from exactdp.report.pages import solution_working
+        from exactdp.symbolic.closed_form import ClosedForm
+
+        if isinstance(result, Solution):
+            return blocks + solution_working.of_optimum(result, style)
+        return blocks + solution_working.of_policy(ClosedForm(result.mdp, result.followed, []), style)
+    return blocks
+
+
+def _answer_data(result: Solution | Evaluation, style: Style) -> dict[str, Any]:
+    found: dict[str, Any] = {"values": texts(result.values)}
+    if isinstance(result, Solution):
+        found |= {"optimal_actions": result.optimal_actions, "policy": result.policy}
+    return found | ({"q_values": texts(result.q_values)} if style.q else {})
+
+
+def data(result: Solution | Evaluation, style: Style) -> dict[str, Any]:
+    found = _answer_data(result, style) | {name: texts(column) for name, column in style.columns.items()}
+    if result.start_value is not None:
+        found["start_value"] = exact_text(result.start_value)
+    if result.cycles:
+        found["cycles"] = [
+            {"states": cycle.states, "value": exact_text(cycle.value)} for cycle in result.cycles
+        ]
+    if style.stages:
+        found["stages"] = [_answer_data(stage, style) for stage in _stages(result)]
+    return found

@@ -1,0 +1,122 @@
+"""The answer, the methods that agree on it, and the theorems with their numbers."""
+
+from collections import Counter
+from typing import Any
+
+from exactdp.model.numbers import exact_text
+from exactdp.report.blocks import Block, Exact, Heading, Inline, Mark, Paragraph, Style, Table, rough, texts
+from exactdp.report.pages.common import DECIMAL, cycle_notes, title
+from exactdp.theorems.evidence import Check, Fact
+from exactdp.theorems.verification import Verification
+
+_MARKS = {
+    "passed": Mark("ok", True),
+    "failed": Mark("FAILED", False),
+    "not applicable": Mark("n/a", None),
+    "left out": Mark("left out", None),
+}
+
+
+def _side(name: str, value: Any, exactly: bool) -> Inline:
+    shown = Exact(value) if exactly else rough(value)
+    if not name:
+        return shown
+    return f"{name} ≈ {shown[1:]}" if isinstance(shown, str) else (f"{name} = ", shown)
+
+
+def _statement(fact: Fact, exactly: bool) -> Inline:
+    if fact.relation == "=" and fact.holds and fact.right_name:
+        where = f" everywhere; at {fact.place}," if fact.place else ";"
+        return (
+            f"{fact.left_name} = {fact.right_name}{where} both are ",
+            Exact(fact.left) if exactly else rough(fact.left),
+        )
+    if fact.relation == "=" and fact.holds:
+        return _side(fact.left_name, fact.left, exactly)
+    relation = f" {fact.relation} " if fact.holds else f" is NOT {fact.relation} "
+    place = f" (at {fact.place})" * bool(fact.place)
+    return (
+        _side(fact.left_name, fact.left, exactly),
+        relation,
+        _side(fact.right_name, fact.right, exactly),
+        place,
+    )
+
+
+def _rows(check: Check, style: Style) -> list[list[Inline]]:
+    failing = [fact for fact in check.facts if not fact.holds]
+    facts = check.facts if style.verbose else (failing or list(check.facts))[:1]
+    lines = [_statement(fact, style.verbose) for fact in facts] or [check.note]
+    if check.name == "certificate":
+        lines = [check.note]
+    elif check.note and facts:
+        lines[0] = (f"{check.note}: ", lines[0])
+    return [[_MARKS[check.status], check.name, lines[0]], *(["", "", line] for line in lines[1:])]
+
+
+def page(result: Verification, style: Style) -> list[Block]:
+    solution = result.solution
+
+    def row(state: str) -> list[Inline]:
+        values = [solution.values[state], *(other.values[state] for other in result.policies.values())]
+        cells = [cell for value in values for cell in (Exact(value), style.decimal(value))]
+        return [
+            state,
+            *cells[:2],
+            style.names(solution.optimal_actions.get(state, ["(terminal)"]), 4),
+            *cells[2:],
+        ]
+
+    header = [
+        "state",
+        "V*",
+        DECIMAL,
+        "optimal",
+        *(h for name in result.policies for h in (f"V of {name}", DECIMAL)),
+    ]
+    answer = style.table(
+        header, "lrrl" + "rr" * len(result.policies), solution.mdp.states, row, 100 if style.verbose else 8
+    )
+    blocks: list[Block] = [title(solution.mdp), answer, *cycle_notes(solution.cycles, style)]
+    for heading, checks in (
+        ("The methods agree", result.methods),
+        ("The theorems hold on this model", result.theorems),
+    ):
+        heading = heading if all(check.status != "failed" for check in checks) else f"{heading}? NO"
+        blocks += [
+            Heading(heading),
+            Table(None, [row for check in checks for row in _rows(check, style)], "lll"),
+        ]
+    tally = ", ".join(
+        f"{times} {status}" for status, times in Counter(check.status for check in result.checks).items()
+    )
+    return [*blocks, Paragraph(f"{'Verified' if result.verified else 'NOT verified'}: {tally}.")]
+
+
+def _fact_data(fact: Fact) -> dict[str, Any]:
+    left, right = (
+        {"name": n, "value": exact_text(v)}
+        for n, v in ((fact.left_name, fact.left), (fact.right_name, fact.right))
+    )
+    return {"left": left, "relation": fact.relation, "right": right, "place": fact.place, "holds": fact.holds}
+
+
+def data(result: Verification, style: Style) -> dict[str, Any]:
+    checks = [
+        {
+            "name": check.name,
+            "status": check.status,
+            "note": check.note,
+            "facts": list(map(_fact_data, check.facts)),
+        }
+        for check in result.checks
+    ]
+    solution = result.solution
+    return {
+        "verified": result.verified,
+        "values": texts(solution.values),
+        "optimal_actions": solution.optimal_actions,
+        "policy": solution.policy,
+        "policies": {name: texts(other.values) for name, other in result.policies.items()},
+        "checks": checks,
+    }

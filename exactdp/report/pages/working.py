@@ -1,0 +1,171 @@
+"""The working of a solution, as a student would write it out."""
+
+from collections.abc import Sequence
+
+from exactdp.base.errors import InputError
+from exactdp.model.mdp import MDP
+from exactdp.model.numbers import Number
+from exactdp.planning.bellman import QValues, Values
+from exactdp.planning.chains import system_matrix, transition_matrix
+from exactdp.report import tex
+from exactdp.report.blocks import Block, Equations, Heading, Math, Paragraph, Style, Table, Tree
+from exactdp.symbolic.closed_form import ClosedForm
+
+_MATRIX_STATES = 10
+_EQUATIONS = 32
+_TERMS_PER_LINE = 6
+_TERMS = 18
+_LEAVES = 24
+
+
+class Working:
+    """Names that are unsafe in a formula get a numbered symbol, which `legend` explains."""
+
+    def __init__(self, mdp: MDP, style: Style) -> None:
+        self.mdp, self.style, self.symbols = mdp, style, dict[tuple[str, str], str]()
+        self.best = rf"\{mdp.objective}"
+
+    def _name(self, letter: str, name: str) -> str:
+        taken = sum(kind == letter for kind, _ in self.symbols)
+        return tex.name(name) or self.symbols.setdefault((letter, name), rf"{letter}_{{{taken + 1}}}")
+
+    def state(self, state: int) -> str:
+        return self._name("s", self.mdp.states[state])
+
+    def action(self, choice: int) -> str:
+        return self._name("a", self.mdp.choice_names[choice])
+
+    def legend(self) -> list[Block]:
+        rows = [[Math(symbol, ""), name] for (_, name), symbol in self.symbols.items()]
+        return [Table(["symbol", "stands for"], rows, "ll")] if rows else []
+
+    def number(self, value: Number) -> str:
+        return tex.number(value, self.style)
+
+    def _states(self, model: MDP) -> list[int]:
+        """As many leading states as fit; a cut is noted."""
+        fitting = [
+            s for s in range(min(model.acting, _EQUATIONS)) if model.first_choice[s + 1] <= _EQUATIONS
+        ] or [0]
+        if self.style.full or len(fitting) == model.acting:
+            return list(range(model.acting))
+        self.style.shortened.add("rows")
+        return fitting
+
+    def _choices(self, model: MDP, state: int) -> list[int]:
+        return [choice for choice in self.style.some(model.choices(state), _EQUATIONS) if choice is not None]
+
+    def _moves(self, model: MDP, choice: int) -> dict[int, Number]:
+        moves: dict[int, Number] = {}
+        for row in range(*model.transitions.first[choice : choice + 2]):
+            target = int(model.transitions.target[row])
+            moves[target] = moves.get(target, 0) + model.probabilities[row]
+        return moves
+
+    def lookahead(self, model: MDP, choice: int, next_values: str | Values) -> str:
+        """r + γ Σ p v with the numbers put in; v is a symbol, or values to put in as well."""
+        terms = []
+        for move in self.style.some(list(self._moves(model, choice).items()), _TERMS):
+            if move is None:
+                terms.append(r"\cdots")
+            elif move[0] < model.acting:
+                target, chance = move
+                value = (
+                    f"{next_values}({self.state(target)})"
+                    if isinstance(next_values, str)
+                    else tex.factor(next_values[target], self.style)
+                )
+                terms.append(value if chance == 1 else rf"{tex.factor(chance, self.style)} \cdot {value}")
+        reward = self.number(model.rewards[choice])
+        if not terms:
+            return reward
+        ahead = r" \\ &\qquad + ".join(
+            " + ".join(terms[i : i + _TERMS_PER_LINE]) for i in range(0, len(terms), _TERMS_PER_LINE)
+        )
+        if model.discount == 1:
+            return f"{reward} + {ahead}"
+        return rf"{reward} + {tex.factor(model.discount, self.style)} " + (
+            rf"\cdot {ahead}" if len(terms) == 1 else rf"\big({ahead}\big)"
+        )
+
+    def backups(
+        self, model: MDP, now: str, later: str | Sequence[Values], results: Values | None = None
+    ) -> Equations:
+        """Each state's equation. `later` is a symbol, or for each state the values that its backup reads."""
+        lines = []
+        for state in self._states(model):
+            choices, name = self._choices(model, state), self.state(state)
+            reads = later if isinstance(later, str) else later[state]
+            result = "" if results is None else f" = {self.number(results[state])}"
+            if len(choices) == 1:
+                lines.append(f"{now}({name}) &= {self.lookahead(model, choices[0], reads)}{result}")
+            else:
+                lines += [
+                    f"q({name}, {self.action(c)}) &= {self.lookahead(model, c, reads)}" for c in choices
+                ]
+                lines.append(f"{now}({name}) &= {self.best}_a q({name}, a){result}")
+        return Equations(lines)
+
+    def matrices(self, form: ClosedForm) -> list[Block]:
+        process, style = form.process, self.style
+        if process.acting > _MATRIX_STATES:
+            return [
+                Paragraph(f"The matrices are left out: they are written for up to {_MATRIX_STATES} states.")
+            ]
+        order = ", ".join(process.states[: process.acting])
+        lines = [
+            rf"P_\pi &= {tex.matrix(transition_matrix(process), style)} \qquad r_\pi = {tex.matrix(process.rewards, style)}"
+        ]
+        lines.append(rf"I - \gamma P_\pi &= {tex.matrix(system_matrix(process), style)}")
+        blocks: list[Block] = [
+            Heading("In matrix form"),
+            Paragraph(f"Rows and columns are in the order {order}."),
+        ]
+        try:
+            inverse = rf"(I - \gamma P_\pi)^{{-1}} &= {tex.matrix(form.inverse_entries, style)}"
+        except InputError as error:
+            return [*blocks, Equations(lines), Paragraph(f"{error}.")]
+        product = rf"v_\pi = (I - \gamma P_\pi)^{{-1}} r_\pi &= {tex.matrix(form.formulas[: process.acting], style)}"
+        return [*blocks, Equations(lines), Equations([inverse]), Equations([product])]
+
+    def linear_program(self) -> list[Block]:
+        mdp = self.mdp
+        goal, relation = ("minimise", r"\ge") if mdp.objective == "max" else ("maximise", r"\le")
+        lines = [rf"\text{{{goal}}} \quad & \textstyle\sum_s v(s) \quad \text{{subject to}}"]
+        for state in self._states(mdp):
+            lines += [
+                f"v({self.state(state)}) &{relation} {self.lookahead(mdp, c, 'v')}"
+                for c in self._choices(mdp, state)
+            ]
+        blocks: list[Block] = [Heading("The linear program"), Equations(lines)]
+        caveat = "At γ = 1, add the same bound against 0 for each state that can stay for ever at reward 0."
+        return blocks + [Paragraph(caveat)] * (mdp.discount == 1)
+
+    def tree(self, now: str, later: str, values: Values, q: QValues, next_values: Values) -> list[Block]:
+        mdp, rows = self.mdp, self.mdp.transitions
+        state = 0 if self.style.state is None else mdp.state_index(self.style.state)
+        choices = mdp.choices(state)
+        if not choices or rows.first[choices.stop] - rows.first[choices.start] > _LEAVES:
+            return [
+                Paragraph(
+                    f"The backup tree is left out: it is drawn for a state with 1 to {_LEAVES} outcomes."
+                )
+            ]
+        rewards = rows.reward.numbers()
+
+        def outcome(row: int) -> tuple[str, str]:
+            edge = rf"p = {self.number(mdp.probabilities[row])},\ r = {self.number(rewards[row])}"
+            return (
+                edge,
+                f"{later}({self.state(rows.target[row])}) = {self.number(next_values[rows.target[row]])}",
+            )
+
+        branches = [
+            (
+                rf"q({self.action(c)}) = {self.number(q[c])}",
+                [outcome(row) for row in range(*rows.first[c : c + 2])],
+            )
+            for c in choices
+        ]
+        root = f"{now}({self.state(state)}) = {self.number(values[state])}"
+        return [Heading(f"The backup tree of {mdp.states[state]}"), Tree(root, branches)]

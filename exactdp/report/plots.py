@@ -1,0 +1,69 @@
+"""Pictures of results. Everything drawn is a float approximation of the exact answer."""
+
+import warnings
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from exactdp.base.errors import InputError, import_extra, unknown
+from exactdp.base.progress import announce
+from exactdp.formats.writing import replacing
+from exactdp.report import charts, diagrams
+
+_FORMATS = ("png", "svg", "pdf")
+
+
+def picture_format(path: str | PathLike[str]) -> str:
+    """The format that a file's name asks for. Refuses before any work is done if it cannot be drawn."""
+    import_extra("matplotlib", "plot")
+    form = Path(path).suffix.lower().removeprefix(".")
+    if form not in _FORMATS:
+        raise unknown("picture format", form, _FORMATS, "End the file's name in .png, .svg or .pdf.")
+    return form
+
+
+def _draw(figure: Any, result: Any) -> None:
+    kind = type(result).__name__
+    if kind == "Verification":
+        _draw(figure, result.solution)
+    elif kind in ("Solution", "Evaluation"):
+        (diagrams.heat_map if result.mdp.layout else charts.values_by_state)(figure, result)
+    elif kind in ("MonteCarlo", "QLearning"):
+        charts.estimates(figure, result)
+    else:
+        drawings = {
+            "MDP": diagrams.transitions,
+            "Trace": charts.errors,
+            "Regions": charts.regions,
+            "Average": charts.gain_and_bias,
+        }
+        if kind not in drawings:
+            raise InputError("there is no picture of this result. For formulas, plot the regions")
+        drawings[kind](figure, result)
+
+
+def plot(result: Any, path: str | PathLike[str] | None = None) -> Any:
+    """Draw a model or a result, save it if `path` is given, and return the matplotlib figure.
+
+    >>> import exactdp
+    >>> exactdp.plot(exactdp.solve(exactdp.load("gridworld_5x5")), "values.png").axes[0].get_title()
+    'V* (rounded) and all optimal actions'
+    """
+    announce("drawing")
+    form = None if path is None else picture_format(path)
+    matplotlib = import_extra("matplotlib", "plot")
+    # Users' names are text: neither mathtext nor TeX may read them.
+    settings = {
+        "text.parse_math": False,
+        "text.usetex": False,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+    }
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = import_extra("matplotlib.figure", "plot").Figure(figsize=(7.5, 4.8), layout="constrained")
+        _draw(figure, result)
+        if path is not None:
+            with replacing(path) as stream:
+                figure.savefig(stream, format=form, dpi=130)
+    return figure

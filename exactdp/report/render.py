@@ -1,0 +1,112 @@
+"""From a result to its text in any format."""
+
+import json
+from importlib import import_module
+from typing import Any
+
+from exactdp.base import limits
+from exactdp.base.arrays import collector_paused
+from exactdp.base.errors import InputError, unknown
+from exactdp.base.progress import announce
+from exactdp.model.literals import read_count
+from exactdp.model.numbers import exact_text, scientific_text
+from exactdp.report.blocks import Paragraph, Style, count
+from exactdp.report.latex import Latex
+from exactdp.report.markdown import Markdown
+from exactdp.report.terminal import Terminal
+
+FORMATS = ("table", "json", "markdown", "latex")
+# Each module has `page` and `data`. They are found by name, so that a report loads only what it needs.
+_PAGES = {
+    "MDP": "model",
+    "Catalogue": "catalogue",
+    "Solution": "values",
+    "Evaluation": "values",
+    "Average": "average",
+    "ClosedForm": "formulas",
+    "Regions": "regions",
+    "Verification": "verification",
+    "Verdict": "verdict",
+    "Trace": "trace",
+    "Marks": "marks",
+    "ClassMarks": "marks",
+    "MonteCarlo": "simulation",
+    "QLearning": "simulation",
+}
+_CUTS = {
+    "numbers": "Long numbers are shortened; [n] counts their digits.",
+    "rows": "Long tables and lists are shortened.",
+}
+
+
+def write(result: Any, form: str, style: Style, encoding: str = "utf-8", colour: bool = False) -> str:
+    if form not in FORMATS:
+        raise unknown("format", form, FORMATS)
+    if type(result).__name__ not in _PAGES:
+        raise InputError(f"there is no report for a {type(result).__name__}")
+    announce("writing the report")
+    read_count(style.digits, "digits", limits.DECIMAL_PLACES)
+    pages = import_module(f"exactdp.report.pages.{_PAGES[type(result).__name__]}")
+    mdp = getattr(getattr(result, "solution", result), "mdp", None)
+    noise = mdp.noise if mdp and mdp.noise.count else None
+    if form == "json":
+        if hasattr(pages, "json_text"):
+            return str(pages.json_text(result))
+        read = (
+            {"float_noise": {"count": noise.count, "largest_change": exact_text(noise.largest)}}
+            if noise
+            else {}
+        )
+        with collector_paused():
+            return json.dumps(
+                pages.data(result, style) | read, indent=1 if not mdp or mdp.acting < 2000 else None
+            )
+    style.typeset = form != "table"
+    blocks = pages.page(result, style)
+    if noise:
+        change = scientific_text(noise.largest)
+        blocks.append(
+            Paragraph(
+                f"Float noise: {count(noise.count, 'number')} read as a nearby fraction; the largest change is ≈{change}."
+            )
+        )
+    writer = (
+        Terminal(style, encoding, colour)
+        if form == "table"
+        else Markdown(style)
+        if form == "markdown"
+        else Latex(style)
+    )
+    text = writer.document(blocks)
+    if not style.shortened:
+        return text
+    cuts = " ".join(note for kind, note in _CUTS.items() if kind in style.shortened)
+    return writer.document([*blocks, Paragraph(f"{cuts} --full or --format json shows everything.")])
+
+
+def render(
+    result: Any,
+    format: str = "table",
+    *,
+    digits: int = 6,
+    full: bool = False,
+    q: bool = False,
+    verbose: bool = False,
+) -> str:
+    """A model or result as a "table" or as "json"; or, with the working, as "markdown" or "latex".
+
+    >>> import exactdp
+    >>> print(exactdp.render(exactdp.solve(exactdp.load("race_car")), digits=1))  # doctest: +ELLIPSIS
+    Race car: ...
+    state        V*  ≈ decimal  optimal actions
+    cool        7/2        3.5  fast
+    warm        5/2        2.5  slow
+    overheated    0        0.0  (terminal)
+    """
+    return write(
+        result, format, Style(digits, full, working=format in ("markdown", "latex"), q=q, verbose=verbose)
+    )
+
+
+def notebook_markdown(result: Any) -> str:
+    return write(result, "markdown", Style())

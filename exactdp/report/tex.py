@@ -1,0 +1,66 @@
+"""Numbers, formulas and names in the TeX that LaTeX, MathJax and KaTeX all read."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from exactdp.base.arrays import Array
+from exactdp.model.numbers import Number, exact_text, is_finite, is_rational, short_text
+from exactdp.report.blocks import Style
+
+GREEK = {
+    chr(code): name
+    for code in range(ord("α"), ord("ω") + 1)
+    if (name := unicodedata.name(chr(code)).split()[-1].lower().replace("lamda", "lambda")) != "omicron"
+}
+_LONGEST_FORMULA = 1500
+
+
+def variable(name: str, power: int = 1) -> str:
+    stem, digits = re.fullmatch(r"(.*?)_?([0-9]*)", name).groups()  # type: ignore[union-attr]
+    stem = GREEK.get(stem, stem)
+    if stem in GREEK.values():
+        stem = "\\" + stem
+    elif len(stem) != 1 or not stem.isascii() or stem == "_":
+        stem = (
+            r"\mathit{"
+            + "".join(c if c.isascii() else f"u{ord(c):x}" for c in stem).replace("_", r"\_")
+            + "}"
+        )
+    return stem + f"_{{{digits}}}" * bool(digits) + f"^{{{power}}}" * (power != 1)
+
+
+def number(value: Number, style: Style) -> str:
+    if not is_finite(value):
+        return {"inf": r"\infty", "-inf": r"-\infty"}.get(exact_text(value), r"\text{undefined}")
+    if not is_rational(value):
+        top, bottom = value.written(variable, " ")
+        if len(top) + len(bottom) > _LONGEST_FORMULA and not style.full:
+            style.shortened.add("numbers")
+            return r"\text{(a long formula)}"
+        return top if bottom == "1" else rf"\frac{{{top}}}{{{bottom}}}"
+    text = exact_text(abs(value)) if style.full else short_text(abs(value))
+    if "…" in text:
+        style.shortened.add("numbers")
+    top, _, bottom = text.replace("…", r"\ldots ").partition("/")
+    return "-" * (value < 0) + (rf"\frac{{{top}}}{{{bottom}}}" if bottom else top)
+
+
+def factor(value: Number, style: Style) -> str:
+    """The number, in brackets if it would not do as a factor."""
+    text = number(value, style)
+    loose = text.startswith("-") or (not text.startswith(r"\frac") and re.search(" [-+] ", text))
+    return rf"\left({text}\right)" if loose else text
+
+
+def matrix(entries: Array, style: Style) -> str:
+    rows: Iterable[Iterable[Number]] = entries.reshape(len(entries), -1)
+    body = r" \\[3pt] ".join(" & ".join(number(entry, style) for entry in row) for row in rows)
+    return rf"\begin{{pmatrix}} {body} \end{{pmatrix}}"
+
+
+def name(text: str) -> str | None:
+    """A user's name inside a formula; None if it holds anything that some renderer would take for markup."""
+    if not re.fullmatch(r"[A-Za-z0-9_ ,.+-]{1,24}", text):
+        return None
+    return r"\_".join(rf"\text{{{part}}}" for part in text.split("_"))

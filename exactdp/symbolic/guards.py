@@ -1,0 +1,179 @@
+"""Solving a one-parameter model at a point, with the polynomials whose roots end that answer's reign.
+
+An answer rests on finitely many signs: of advantages and, at γ = 1, of rewards, laps and potentials.
+Each is the sign of a polynomial, a *guard*. Until a guard has a root, the same argument proves the
+same formulas optimal.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from flint import fmpq_poly, fmpz_poly
+
+from exactdp.base import limits
+from exactdp.base.arrays import Array, Indices, first_marked, objects, per_group
+from exactdp.base.errors import InputError, NoLimitError
+from exactdp.model.formulas import Formula, Polynomial, with_free
+from exactdp.model.mdp import MDP
+from exactdp.model.numbers import Number, is_finite
+from exactdp.model.policy import choices_of
+from exactdp.planning.horizon import backward_induction
+from exactdp.planning.problem import Problem
+from exactdp.planning.results import Solution
+from exactdp.planning.solver import solve
+from exactdp.planning.structure import closed_classes, members
+from exactdp.planning.total import total_reward
+from exactdp.symbolic.systems import System, common_multiple, in_gamma
+
+
+@dataclass(frozen=True, eq=False)
+class Quotients:
+    """One numerator per acting state and a last 0, over one denominator."""
+
+    tops: Array
+    bottom: Polynomial
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`status` is "finite", "infinite" (in some state), "no limit" or "invalid"; the last two have a `reason`."""
+
+    status: str
+    reason: str = ""
+    solution: Solution | None = None
+    values: Quotients | None = None
+    guards: list[Polynomial] = field(default_factory=list)
+    cyclic: bool = False
+
+
+def _univariate(polynomial: Polynomial) -> Polynomial:
+    terms = {int(powers[0]): coefficient for powers, coefficient in polynomial.terms()}
+    return fmpq_poly([terms.get(k, 0) for k in range(max(terms, default=0) + 1)])
+
+
+def _over_one_bottom(formulas: list[Formula]) -> Quotients:
+    bottom = common_multiple((formula.bottom for formula in formulas), formulas[0].bottom)
+    parts = [
+        _univariate(part) for part in (*(f.top * (bottom / f.bottom) for f in formulas), bottom * 0, bottom)
+    ]
+    scale = common_multiple((fmpz_poly([part.denom()]) for part in parts), fmpz_poly([1]))[0]
+    *tops, last = ((part * scale).numer() for part in parts)
+    return Quotients(objects(tops), last)
+
+
+class Line:
+    """A model as one parameter moves along the real line."""
+
+    def __init__(self, mdp: MDP, name: str) -> None:
+        self.mdp, self.name = mdp, name
+        self.free, (self.variable,) = with_free(mdp, [name])
+        self.undiscounted = mdp.horizon is None and self.free.discount == 1
+        self.system = System(self.free, self.variable)
+        limits.require_at_most(mdp.horizon or 0, limits.FORMULA_TERMS, "the horizon of a formula")
+
+    def numerator(self, number: Number) -> Polynomial:
+        return _univariate(self.variable.lift(number).top).numer()
+
+    @cached_property
+    def poles(self) -> list[Polynomial]:
+        rows = self.free.transitions
+        numbers = [*rows.probability.entries, *rows.reward.entries, self.free.discount]
+        return [_univariate(n.bottom).numer() for n in numbers if isinstance(n, Formula)]
+
+    @cached_property
+    def structure(self) -> list[Polynomial]:
+        """Guards that hold for every sample: between their roots the model keeps its validity and its graph."""
+        free = self.free
+        signed = [*free.transitions.probability.entries, free.discount, 1 - free.discount]
+        signed += set(free.rewards) if self.undiscounted else ()
+        return self.poles + [self.numerator(n) for n in signed if isinstance(n, Formula)]
+
+    @cached_property
+    def _coefficients(self) -> tuple[Array, Array, Polynomial]:
+        """Q = (rewards + Σ weights·V)/scale, in integer polynomials."""
+        free = self.free
+        probability = free.transitions.probability
+        numbers = [*(p * free.discount for p in probability.entries), *free.rewards]
+        scaled = _over_one_bottom([self.variable.lift(number) for number in numbers])
+        return scaled.tops[probability.codes], scaled.tops[len(probability.entries) : -1], scaled.bottom
+
+    def _lookahead(self, values: Quotients) -> Quotients:
+        (weights, rewards, scale), rows = self._coefficients, self.free.transitions
+        ahead = per_group(np.add, weights * values.tops[np.minimum(rows.target, self.mdp.acting)], rows.first)
+        return Quotients(ahead + rewards * objects([values.bottom]), values.bottom * scale)
+
+    def _advantages(self, values: Quotients) -> Array:
+        scaled = values.tops * objects([self._coefficients[2]])
+        return np.asarray(self._lookahead(values).tops - scaled[self.mdp.choice_state])
+
+    def _values(self, choices: Indices) -> Quotients:
+        if self.system.free_gamma and self.system.numeric_moves and self.free.transitions.reward.is_numeric:
+            tops, bottom = in_gamma(self.system.rows(choices), self.free.rewards[choices])
+            return Quotients(objects([*tops, fmpz_poly()]), bottom)
+        return _over_one_bottom(self.system.solve(choices))
+
+    def solved_at(self, point: Number) -> tuple[MDP, Sample]:
+        fixed = self.mdp.binding({self.name: point})
+        try:
+            solution = solve(fixed)
+        except NoLimitError as error:
+            return fixed, Sample("no limit", str(error))
+        except InputError as error:
+            return fixed, Sample("invalid", f"at {self.name} = {point}, {error}")
+        return fixed, Sample("infinite" if solution.cycles else "finite", solution=solution)
+
+    def sample(self, point: Number) -> Sample:
+        fixed, found = self.solved_at(point)
+        if found.status == "invalid":
+            return found
+        cyclic = False
+        if self.undiscounted:
+            values, guards, cyclic = self._total(fixed)
+        elif fixed.horizon is not None:
+            values, guards = self._staged(fixed, fixed.horizon)
+        else:
+            assert found.solution is not None
+            values = self._values(choices_of(fixed, found.solution.policy))
+            guards = list(self._advantages(values))
+        guards = [guard for guard in guards if guard.degree() > 0]
+        return Sample(found.status, found.reason, found.solution, values, guards, cyclic)
+
+    def _staged(self, fixed: MDP, horizon: int) -> tuple[Quotients, list[Polynomial]]:
+        problem, guards = Problem.of(fixed), list[Polynomial]()
+        values = Quotients(objects([fmpz_poly()] * (fixed.acting + 1)), fmpz_poly([1]))
+        for backup in backward_induction(problem, horizon):
+            q = self._lookahead(values)
+            best = q.tops[first_marked(backup.greedy(problem.state), problem.first)]
+            guards += list(q.tops - best[problem.state])
+            values = Quotients(objects([*best, fmpz_poly()]), q.bottom)
+        return values, guards
+
+    def _total(self, fixed: MDP) -> tuple[Quotients, list[Polynomial], bool]:
+        problem = Problem.of(fixed)
+        total = total_reward(problem)
+        found, cycles, values = total.survey, total.survey.cycles, self._values(total.ending)
+        finite = found.safe & ~found.unbounded
+        guards = list(self._advantages(values)[found.safe_choices & finite[problem.state]])
+        guards += list(values.tops[:-1][found.resting | problem.states_with(total.looping)])
+        if cycles.examined.any():
+            potential = self._values(cycles.stopping)
+            guards += [*self._advantages(potential)[cycles.examined], *potential.tops]
+        if cut := [states[0] for states in members(closed_classes(problem, cycles.earning))]:
+            opened = cycles.earning.copy()
+            opened[cut] = -1
+            guards += list(self._advantages(self._values(opened))[cycles.earning[cut]])
+        return values, guards, bool(cut or cycles.examined.any() or total.looping.any())
+
+    def formulas(self, sample: Sample) -> dict[str, Number]:
+        """The sample's values for all states: formulas, or infinities."""
+        if sample.solution is None or sample.values is None:
+            return {}
+        widened, tops = self.system.widened, sample.values.tops
+        bottom, names = widened(sample.values.bottom), self.variable.names
+        return {
+            state: Formula(widened(tops[min(i, self.mdp.acting)]), bottom, names)
+            if is_finite(value)
+            else value
+            for i, (state, value) in enumerate(sample.solution.values.items())
+        }

@@ -1,0 +1,264 @@
+"""The intervals of one parameter on which V* is one formula.
+
+Solve at a rational point of an uncovered gap, extend that answer to the nearest roots of its guards,
+and repeat in what is left on either side. Nothing is sampled on a grid, so no region is too narrow.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Any, TypeAlias, overload
+
+from flint import fmpq
+
+from exactdp.base.errors import InputError, at
+from exactdp.base.progress import announce
+from exactdp.model.display import Displayable
+from exactdp.model.expressions import parameter_name
+from exactdp.model.formulas import Polynomial, from_flint
+from exactdp.model.literals import read_number
+from exactdp.model.mdp import MDP
+from exactdp.model.numbers import Number, is_finite, to_exact, to_float
+from exactdp.planning.results import Solution
+from exactdp.symbolic.algebraic import Algebraic, root_bound, roots_from, sign_changes
+from exactdp.symbolic.closed_form import to_sympy
+from exactdp.symbolic.guards import Line, Sample
+
+End: TypeAlias = Algebraic | float  # The float is -inf or inf.
+_Piece: TypeAlias = tuple[End, End, Sample]
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """An interval with one answer. `status` is "finite", "infinite", "no limit" or "invalid".
+
+    The formulas hold at an end if it is included. At the ends, further actions may tie.
+    """
+
+    lower: End
+    upper: End
+    status: str
+    reason: str
+    policy: dict[str, str]
+    optimal_actions: dict[str, list[str]]
+    _formulas: Callable[[], dict[str, Number]] = field(repr=False)
+    includes_lower: bool = False
+    includes_upper: bool = False
+
+    @cached_property
+    def formulas(self) -> dict[str, Number]:
+        """The values in the arithmetic used inside."""
+        return self._formulas()
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """State to sympy expression."""
+        return {state: to_sympy(formula) for state, formula in self.formulas.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """A point of the range at which the answer is that of neither neighbouring region."""
+
+    at: Algebraic
+    status: str
+    reason: str
+    solution: Solution | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Regions(Displayable, Sequence[Region]):
+    """The regions in ascending order, and any `points` that they leave out.
+
+    >>> import exactdp
+    >>> found = exactdp.regions(exactdp.load("puterman"))
+    >>> found.blackwell.policy["s1"], found.blackwell.lower.fraction
+    ('a11', Fraction(10, 11))
+    """
+
+    mdp: MDP
+    over: str
+    regions: list[Region]
+    points: list[Point]
+
+    @overload
+    def __getitem__(self, index: int) -> Region: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Region]: ...
+    def __getitem__(self, index: int | slice) -> Region | list[Region]:
+        return self.regions[index]
+
+    def __len__(self) -> int:
+        return len(self.regions)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} regions over {self.over}>"
+
+    @property
+    def blackwell(self) -> Region | None:
+        """The region whose policy is optimal for every γ near 1, if the range reaches that far."""
+        if self.over != "gamma" or self.mdp.horizon is not None:
+            return None
+        ending = (r for r in self if r.policy and _compare(r.upper, Algebraic.rational(1)) == 0)
+        return next(ending, None)
+
+
+def _compare(one: End, other: End) -> int:
+    if isinstance(one, Algebraic) and isinstance(other, Algebraic):
+        return one.compare(other)
+    a, b = (end if isinstance(end, float) else 0 for end in (one, other))
+    return (a > b) - (a < b)
+
+
+def _between(lower: End, upper: End) -> Any:
+    """A rational of few bits strictly between two different ends."""
+    if isinstance(lower, float):
+        return fmpq(0) if isinstance(upper, float) else fmpq(upper.low.floor() - 1)
+    if isinstance(upper, float):
+        return fmpq(lower.high.ceil() + 1)
+    while 2 * (upper.low - lower.high) < upper.high - lower.low:
+        lower.halve()
+        upper.halve()
+    scale = fmpq(2) ** (4 / (upper.low - lower.high)).ceil().bit_length()
+    return (((lower.high + upper.low) / 2 * scale).floor() | 1) / scale
+
+
+def _reach(guards: list[Polynomial], point: Any, lower: End, upper: End) -> tuple[End, End]:
+    """The roots of the guards that are nearest to `point` on either side, or else the given ends."""
+    for guard in guards:
+        low = lower.low if isinstance(lower, Algebraic) else min(-root_bound(guard), point - 1)
+        high = upper.high if isinstance(upper, Algebraic) else max(root_bound(guard), point + 1)
+        if sign_changes(guard, low, high):
+            if (root := next(roots_from(guard, point, low), None)) and _compare(root, lower) > 0:
+                lower = root
+            if (root := next(roots_from(guard, point, high), None)) and _compare(root, upper) < 0:
+                upper = root
+    return lower, upper
+
+
+def _pieces(line: Line, lower: End, upper: End) -> Iterator[_Piece]:
+    """Open intervals in ascending order that cover all but their own ends, each with its answer."""
+    pending: list[tuple[End, End, Sample | None]] = [(lower, upper, None)]
+    structure = [guard for guard in line.structure if guard.degree() > 0]
+    while pending:
+        lower, upper, sample = pending.pop()
+        if sample is not None:
+            yield lower, upper, sample
+        elif _compare(lower, upper) < 0:
+            point = _between(lower, upper)
+            announce(f"finding regions near {line.name} = {to_float(from_flint(point)):.4g}")
+            sample = line.sample(from_flint(point)) if all(guard(point) for guard in structure) else None
+            if sample is None or not all(guard(point) for guard in sample.guards):
+                pending += [
+                    (Algebraic.rational(point), upper, None),
+                    (lower, Algebraic.rational(point), None),
+                ]
+            else:
+                start, end = _reach(structure + sample.guards, point, lower, upper)
+                pending += [(end, upper, None), (start, end, sample), (lower, start, None)]
+
+
+def _same_answer(one: Sample, other: Sample) -> bool:
+    if one.solution is None or other.solution is None or one.values is None or other.values is None:
+        return one.status == other.status
+    infinities = [
+        [v if not is_finite(v) else 0 for v in s.values.values()] for s in (one.solution, other.solution)
+    ]
+    return (
+        one.solution.optimal_actions == other.solution.optimal_actions
+        and infinities[0] == infinities[1]
+        and all(
+            a * other.values.bottom == b * one.values.bottom
+            for a, b in zip(one.values.tops, other.values.tops, strict=True)
+        )
+    )
+
+
+def _holds_at(line: Line, sample: Sample, point: Number, there: Sample) -> bool:
+    """Whether an interval's formulas give the answer that was found at one of its ends."""
+    if sample.solution is None or there.solution is None:
+        return sample.status == there.status
+    try:
+        values = [value.at(point) if is_finite(value) else value for value in line.formulas(sample).values()]
+    except ZeroDivisionError:
+        return False
+    return values == [to_exact(value) for value in there.solution.values.values()]
+
+
+def _examine(line: Line, end: Algebraic, sides: list[Sample]) -> tuple[list[bool], Point | None]:
+    """Which of the intervals that meet at `end` include it; if none does, what holds there."""
+    structural = any(guard.degree() > 0 and end.is_root_of(guard) for guard in line.structure)
+    if not structural and not any(side.cyclic for side in sides):
+        return [True] * len(sides), None  # V* is continuous here.
+    if end.fraction is not None:
+        there = line.solved_at(to_exact(end.fraction))[1]
+        included = [_holds_at(line, side, end.fraction, there) for side in sides]
+        return included, None if any(included) else Point(end, there.status, there.reason, there.solution)
+    if any(end.is_root_of(pole) for pole in line.poles):
+        return [side.status == "invalid" for side in sides], Point(
+            end, "invalid", "a number divides by zero", None
+        )
+    at_one = line.mdp.horizon is None and end.is_root_of(line.numerator(1 - line.free.discount))
+    included = [side.solution is not None and not at_one for side in sides]
+    reason = "the model's graph or cycles may change at this irrational point"
+    return included, None if any(included) else Point(end, "not determined", reason, None)
+
+
+def _read_end(raw: object, default: End, what: str) -> End:
+    if raw is None:
+        return default
+    if isinstance(raw, str | float) and str(raw).strip() in ("inf", "-inf"):
+        return float(raw)
+    with at(what):
+        return Algebraic.rational(read_number(raw))
+
+
+def regions(mdp: MDP, over: str = "gamma", *, lower: object = None, upper: object = None) -> Regions:
+    """Split a range of one parameter into the intervals on which V* and the optimal actions do not change form.
+
+    The range of γ defaults to [0, 1); that of another parameter, to wherever the model is valid.
+
+    >>> import exactdp
+    >>> for region in exactdp.regions(exactdp.load("chain4"), over="gamma"):
+    ...     print(region.lower, region.upper, region.policy["s2"])
+    0 3*13**(1/2)/13 wait
+    3*13**(1/2)/13 1 next
+    """
+    name = parameter_name(over)
+    line, is_gamma = Line(mdp, name), name == "gamma"
+    start = _read_end(lower, Algebraic.rational(0) if is_gamma else -math.inf, "the lower end")
+    stop = _read_end(upper, Algebraic.rational(1) if is_gamma else math.inf, "the upper end")
+    if _compare(start, stop) >= 0:
+        raise InputError("the range is empty: its lower end must be below its upper end")
+    pieces = list(_pieces(line, start, stop))
+    for side, given in ((0, lower), (-1, upper)):
+        while given is None and len(pieces) > 1 and pieces[side][2].status == "invalid":
+            pieces.pop(side)
+
+    def region(piece: _Piece, includes_lower: bool) -> Region:
+        low, high, sample = piece
+        policy, actions = (
+            (sample.solution.policy, sample.solution.optimal_actions) if sample.solution else ({}, {})
+        )
+        formulas = partial(line.formulas, sample)
+        return Region(low, high, sample.status, sample.reason, policy, actions, formulas, includes_lower)
+
+    found, points = list[Region](), list[Point]()
+    for before, after in pairwise([None, *pieces, None]):
+        sides = [piece[2] for piece in (before, after) if piece]
+        end = before[1] if before else pieces[0][0]
+        unexamined = after is None and is_gamma and upper is None and mdp.horizon is None
+        included, point = (
+            ([False], None) if isinstance(end, float) or unexamined else _examine(line, end, sides)
+        )
+        points += [point] if point else []
+        if before and after and all(included) and _same_answer(*sides):
+            found[-1] = replace(found[-1], upper=after[1])
+            continue
+        if before:
+            found[-1] = replace(found[-1], includes_upper=included[0])
+        if after:
+            found.append(region(after, included[-1]))
+    return Regions(mdp, name, found, points)

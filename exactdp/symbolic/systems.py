@@ -1,0 +1,139 @@
+"""v = r + γPv where γ, r or P hold free parameters."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from flint import fmpq_poly, fmpz_mat, fmpz_poly
+from gmpy2 import lcm
+
+from exactdp.base import limits
+from exactdp.base.arrays import Array, Indices, objects, per_group
+from exactdp.base.graphs import components
+from exactdp.base.progress import announce
+from exactdp.linear.elimination import eliminate
+from exactdp.linear.rows import Rows
+from exactdp.linear.solve import fixed_point
+from exactdp.model.formulas import Formula, Polynomial, from_flint, to_flint
+from exactdp.model.mdp import MDP
+from exactdp.model.numbers import ONE, ZERO, Number, is_rational
+from exactdp.model.policy import paying
+from exactdp.planning.problem import Problem
+from exactdp.planning.structure import members
+
+
+def common_multiple(polynomials: Any, one: Polynomial) -> Polynomial:
+    for polynomial in polynomials:
+        one = one * (polynomial / one.gcd(polynomial))
+    return one
+
+
+def in_gamma(rows: Rows, rewards: Array) -> tuple[list[Polynomial], Polynomial]:
+    """Integer polynomials N and D in γ with (I − γP)⁻¹r = N/D, for the matrix P of `rows` and rational r.
+
+    D is det(I − γP), the reversed characteristic polynomial. By Cramer's rule N has degree below n,
+    so it is D times the Neumann series Σ γᵏPᵏr, cut off there.
+    """
+    size, scale = len(rows), int(lcm(*set(rows.scale.tolist())))
+    weights = rows.weight.astype(object) * (scale // rows.scale.astype(object))[rows.owner]
+    label = components(size + 1, rows.owner, rows.column)
+    determinant = fmpz_poly([1])
+    for states in members(label[:size]):
+        position = {state: i for i, state in enumerate(states.tolist())}
+        block = fmpz_mat(len(position), len(position))
+        for state, i in position.items():
+            own = slice(rows.first[state], rows.first[state + 1])
+            for column, weight in zip(rows.column[own].tolist(), weights[own], strict=True):
+                if column in position:
+                    block[i, position[column]] += weight
+        determinant *= fmpz_poly(block.charpoly().coeffs()[::-1])
+    unit = int(lcm(*(reward.denominator for reward in rewards)))
+    term, series = objects([*(int(reward * unit) for reward in rewards), 0]), []
+    while len(series) < size and term.any():
+        series.append(term)
+        term = np.append(per_group(np.add, weights * term[rows.column], rows.first), 0)
+    # So far the variable is γ/scale, which kept everything in integers.
+    shrink = fmpq_poly([0, 1], scale)
+    top = [
+        determinant.mul_low(fmpz_poly(column), size)
+        for column in np.array([term * 0, *series])[1:].T[:size].tolist()
+    ]
+    scaled = [fmpq_poly(polynomial)(shrink) for polynomial in [*top, determinant * unit]]
+    common = int(lcm(*(int(polynomial.denom()) for polynomial in scaled)))
+    *numerators, denominator = ((polynomial * common).numer() for polynomial in scaled)
+    return numerators, denominator
+
+
+class System:
+    """Solves for the values of a model's deterministic policies. A choice of -1 stops, with value 0."""
+
+    def __init__(self, mdp: MDP, variable: Formula) -> None:
+        limits.require_at_most(mdp.acting, limits.FORMULA_STATES, "the number of states in a formula")
+        self.mdp, self.variable = mdp, variable
+        self.free_gamma = variable.names[0] == "gamma"
+        self.numeric_moves = mdp.transitions.probability.is_numeric and (
+            self.free_gamma or is_rational(mdp.discount)
+        )
+
+    @cached_property
+    def _rows(self) -> Rows:
+        unpaid = paying(self.mdp, [ZERO] * len(self.mdp.choice_names))
+        return Problem.of(unpaid, ONE if self.free_gamma else None).rows.with_zero_row(self.mdp.acting)
+
+    def rows(self, choices: Indices) -> Rows:
+        return self._rows.take(choices % len(self._rows))
+
+    def widened(self, polynomial: Polynomial) -> Polynomial:
+        """A polynomial in one variable as one in the first of the free parameters."""
+        others = [0] * (len(self.variable.names) - 1)
+        return self.variable.top.context().from_dict(
+            {(k, *others): c for k, c in enumerate(polynomial.coeffs()) if c}
+        )
+
+    def solve(self, choices: Indices, rewards: Array | None = None) -> list[Formula]:
+        announce("solving for formulas")
+        paid = np.where(choices >= 0, self.mdp.rewards[choices], ZERO) if rewards is None else rewards
+        formulas = [self.variable.lift(reward) for reward in paid]
+        return (
+            self._by_monomials(choices, formulas)
+            if self.numeric_moves
+            else self._by_elimination(choices, formulas)
+        )
+
+    def _by_monomials(self, choices: Indices, rewards: list[Formula]) -> list[Formula]:
+        """v is linear in r, so each monomial of the rewards is a system with plain numbers on the right."""
+        context, names = self.variable.top.context(), self.variable.names
+        bottom = common_multiple((reward.bottom for reward in rewards), context.constant(1))
+        parts: dict[Any, Array] = defaultdict(lambda: np.full(len(rewards), ZERO, dtype=object))
+        for state, reward in enumerate(rewards):
+            for powers, coefficient in (reward.top * (bottom / reward.bottom)).terms():
+                parts[powers][state] = from_flint(coefficient)
+
+        rows, tops, determinant = (
+            self.rows(choices),
+            [context.constant(0)] * len(rewards),
+            context.constant(1),
+        )
+        for powers, part in parts.items():
+            if self.free_gamma:
+                numerators, denominator = in_gamma(rows, part)
+                determinant = self.widened(denominator) / denominator[0]
+                solved = [self.widened(numerator) / denominator[0] for numerator in numerators]
+            else:
+                solved = [
+                    to_flint(value) for value in fixed_point(rows.with_constants(part)).fractions()[:-1]
+                ]
+            monomial = context.from_dict({powers: 1})
+            tops = [top + monomial * value for top, value in zip(tops, solved, strict=True)]
+        return [Formula(top, bottom * determinant, names) for top in tops]
+
+    def _by_elimination(self, choices: Indices, rewards: list[Formula]) -> list[Formula]:
+        mdp, table = self.mdp, self.mdp.transitions
+        matrix: list[dict[int, Number]] = [{state: self.variable.lift(1)} for state in range(mdp.acting)]
+        for row, choice in zip(matrix, choices.tolist(), strict=True):
+            own = slice(*table.first[choice : choice + 2]) if choice >= 0 else slice(0)
+            for target, probability in zip(table.target[own].tolist(), mdp.probabilities[own], strict=True):
+                if target < mdp.acting:
+                    row[target] = row.get(target, 0) - probability * mdp.discount
+        return eliminate(matrix, rewards)

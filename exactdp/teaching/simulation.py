@@ -1,0 +1,198 @@
+"""Seeded estimates by sampling, set beside the exact answer. Everything sampled here is a float."""
+
+import math
+import random
+from bisect import bisect
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from exactdp.base import limits
+from exactdp.base.arrays import Floats, first_marked, owners, per_group
+from exactdp.base.errors import InputError, NoLimitError, at
+from exactdp.base.progress import announce
+from exactdp.model.column import Column
+from exactdp.model.display import Displayable
+from exactdp.model.literals import read_count, read_number
+from exactdp.model.mdp import MDP
+from exactdp.model.numbers import Value, to_float
+from exactdp.model.policy import PolicyLike, deterministic, resolve, under
+from exactdp.planning.solver import evaluate, solve
+
+_Z_95 = 1.959964
+_LONGEST_DEFAULT = 1000
+_BATCH = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation(Displayable):
+    """`estimates` of the `exact` values, from `episodes` episodes of at most `length` steps."""
+
+    mdp: MDP
+    seed: int
+    episodes: int
+    length: int
+    estimates: dict[str, float]
+    exact: dict[str, Value]
+
+    @property
+    def errors(self) -> dict[str, float]:
+        return {state: estimate - to_float(self.exact[state]) for state, estimate in self.estimates.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class MonteCarlo(Simulation):
+    """`half_widths` give approximate 95% intervals for exact + bias; `bias` is what cutting episodes short adds."""
+
+    half_widths: dict[str, float]
+    bias: dict[str, Value]
+
+
+@dataclass(frozen=True, eq=False)
+class QLearning(Simulation):
+    """The greedy `policy` that learning ends with, and its exact values; None if its total has no limit."""
+
+    policy: dict[str, str]
+    policy_values: dict[str, Value] | None
+
+
+def _floats(column: Column) -> Floats:
+    numbers = np.array([to_float(entry) for entry in column.entries])
+    if not (np.abs(numbers) < 1e100).all():
+        raise InputError("the rewards are too large to sample in floats")
+    return numbers[column.codes]
+
+
+def _settings(mdp: MDP, seed: object, episodes: object, length: object, runs: int) -> tuple[int, int, int]:
+    if length is None:
+        gamma = to_float(mdp.discount)
+        # Long enough for γ to bring what follows down to a thousandth.
+        length = mdp.horizon or (
+            min(math.ceil(-3 / math.log10(gamma)), _LONGEST_DEFAULT)
+            if 0 < gamma < 1
+            else _LONGEST_DEFAULT
+            if gamma
+            else 1
+        )
+    steps = min(read_count(length, "length", limits.HORIZON, least=1), mdp.horizon or limits.HORIZON)
+    count = read_count(episodes, "episodes", limits.SAMPLED_STEPS, least=2)
+    limits.require_at_most(
+        runs * count * steps, limits.SAMPLED_STEPS, "the number of sampled steps (use fewer episodes)"
+    )
+    return read_count(seed, "seed", 2**64), count, steps
+
+
+def monte_carlo(
+    mdp: MDP,
+    policy: PolicyLike = None,
+    *,
+    episodes: int = 1000,
+    length: int | None = None,
+    seed: int = 0,
+    epsilon: object = None,
+) -> MonteCarlo:
+    """Estimate a policy's values from `episodes` episodes in each state, or in each of the model's start states.
+
+    >>> import exactdp
+    >>> run = exactdp.monte_carlo(exactdp.load("chain4"), "uniform", seed=1)
+    >>> abs(run.errors["s1"] - run.bias["s1"]) < 2 * run.half_widths["s1"]
+    True
+    """
+    process = under(mdp, resolve(mdp, policy, epsilon))
+    starts = np.arange(mdp.acting) if mdp.start is None else mdp.start.items
+    seed, episodes, length = _settings(mdp, seed, episodes, length, len(starts))
+    exact, cut_short = solve(process).values, solve(replace(process, horizon=length)).values
+    rows, generator, gamma = process.transitions, np.random.default_rng(seed), to_float(mdp.discount)
+    chances, rewards = _floats(rows.probability), _floats(rows.reward)
+    # State s owns the stretch from s to s + 1, so that one search samples every episode's next row.
+    ladder = (
+        np.cumsum(chances)
+        - np.append(0, np.cumsum(per_group(np.add, chances, rows.first)))[owners(rows.first)]
+    )
+    ladder += owners(rows.first)
+    returns = np.zeros(len(starts) * episodes)
+    for begin in range(0, len(returns), _BATCH):
+        episode = np.arange(begin, min(begin + _BATCH, len(returns)))
+        state = starts[episode // episodes]
+        for step in range(length):
+            announce(f"sampling step {step + 1:,} of {length:,}")
+            episode, state = episode[state < mdp.acting], state[state < mdp.acting]
+            row = np.searchsorted(ladder, state + generator.random(len(state)), side="right")
+            row = np.clip(row, rows.first[state], rows.first[state + 1] - 1)
+            returns[episode] += gamma**step * rewards[row]
+            state = rows.target[row]
+    names, table = [mdp.states[state] for state in starts], returns.reshape(len(starts), episodes)
+    means, widths = table.mean(axis=1), _Z_95 * table.std(axis=1, ddof=1) / math.sqrt(episodes)
+    return MonteCarlo(
+        *(mdp, seed, episodes, length),
+        estimates=dict(zip(names, means.tolist(), strict=True)),
+        exact={state: exact[state] for state in names},
+        half_widths=dict(zip(names, widths.tolist(), strict=True)),
+        bias={state: cut_short[state] - exact[state] for state in names},
+    )
+
+
+def q_learning(
+    mdp: MDP, *, episodes: int = 1000, length: int | None = None, seed: int = 0, epsilon: object = "1/10"
+) -> QLearning:
+    """ε-greedy Q-learning from Q = 0. The step size is 1/n^0.6 at a choice's n-th use.
+
+    Episodes begin as the model's `start` says, or else in a random state.
+
+    >>> import exactdp
+    >>> exactdp.q_learning(exactdp.load("race_car"), seed=1).policy_values["cool"]
+    Fraction(7, 2)
+    """
+    if mdp.horizon is not None:
+        raise InputError("Q-learning looks for one policy for all time, but this model has a horizon")
+    seed, episodes, length = _settings(mdp, seed, episodes, length, 1)
+    with at("epsilon"):
+        exploring = to_float(read_number(epsilon))
+        if not 0 <= exploring <= 1:
+            raise InputError("expected a probability, between 0 and 1")
+    exact, rows, generator = solve(mdp).values, mdp.transitions, random.Random(seed)
+    chances, rewards, targets = (
+        _floats(rows.probability).tolist(),
+        (_floats(rows.reward) * mdp.sign).tolist(),
+        rows.target.tolist(),
+    )
+    first_row, first_choice, gamma = rows.first.tolist(), mdp.first_choice.tolist(), to_float(mdp.discount)
+    ladders = [list(accumulate(chances[a : b - 1])) for a, b in pairwise(first_row)]
+    q = [[0.0] * (b - a) for a, b in pairwise(first_choice)] + [[0.0]] * len(mdp.terminal)
+    uses = [0] * len(ladders)
+    starts, weights = (
+        (list(range(mdp.acting)), None)
+        if mdp.start is None
+        else (mdp.start.items.tolist(), _floats(mdp.start.weight).tolist())
+    )
+    for episode, state in enumerate(generator.choices(starts, weights, k=episodes)):
+        announce(f"episode {episode + 1:,} of {episodes:,}")
+        for _ in range(length):
+            if state >= len(first_choice) - 1:
+                break
+            own = q[state]
+            top = max(own) if generator.random() >= exploring else None
+            action = generator.choice([a for a, value in enumerate(own) if top is None or value == top])
+            choice = first_choice[state] + action
+            row = first_row[choice] + bisect(ladders[choice], generator.random())
+            uses[choice] += 1
+            state = targets[row]
+            own[action] += (rewards[row] + gamma * max(q[state]) - own[action]) / uses[choice] ** 0.6
+    learnt = np.array([value == max(own) for own in q[: mdp.acting] for value in own])
+    choices = first_marked(learnt, mdp.first_choice)
+    try:
+        reached = evaluate(mdp, deterministic(choices)).values
+    except NoLimitError:
+        reached = None
+    estimates = mdp.by_state([max(own) * mdp.sign for own in q[: mdp.acting]])
+    return QLearning(
+        mdp,
+        seed,
+        episodes,
+        length,
+        estimates,
+        exact,
+        mdp.by_state(mdp.choice_names[choices].tolist()),
+        reached,
+    )

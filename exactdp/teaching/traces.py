@@ -1,0 +1,285 @@
+"""Every iterate of a method, with its true error beside its bound."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from exactdp.base import limits
+from exactdp.base.errors import InputError, NoLimitError, at, quote, unknown
+from exactdp.base.progress import announce
+from exactdp.model.display import Displayable
+from exactdp.model.formulas import with_free
+from exactdp.model.literals import read_count, read_number
+from exactdp.model.mdp import MDP
+from exactdp.model.numbers import Number, is_finite, size_in_digits, to_public
+from exactdp.model.policy import (
+    Policy,
+    PolicyLike,
+    deterministic,
+    keyed_by_name,
+    policy_to_dict,
+    resolve,
+    under,
+)
+from exactdp.planning import iteration
+from exactdp.planning.bellman import QValues, Values, best, distance, greedy, lookahead, optimal_backup, zeros
+from exactdp.planning.chains import expected_steps, recurrent
+from exactdp.planning.problem import Problem
+from exactdp.planning.solver import solve
+from exactdp.planning.structure import steered
+from exactdp.planning.textbook import improving_policies
+
+METHODS = ("evaluation", "neumann", "value-iteration", "policy-iteration", "truncated-policy-iteration")
+_DEFAULT_STEPS = 10
+_Iterates = Iterator[tuple[Policy | None, Values]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Step:
+    """One iterate. `error` is its true distance from the answer, and `bound` what theory guarantees; either may be None."""
+
+    mdp: MDP
+    vector: Values
+    followed: Policy | None
+    error: Any
+    bound: Any
+
+    def __repr__(self) -> str:
+        return f"<Step of {len(self.vector)} values>"
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        return self.mdp.by_state(list(map(to_public, self.vector)))
+
+    @cached_property
+    def policy(self) -> dict[str, Any] | None:
+        return self.followed and policy_to_dict(self.mdp, self.followed)
+
+    @cached_property
+    def q_vector(self) -> QValues:
+        return lookahead(self.mdp, self.vector)
+
+    @cached_property
+    def backed_up(self) -> Values:
+        return best(self.mdp, self.q_vector)
+
+    @cached_property
+    def q_values(self) -> dict[str, dict[str, Any]]:
+        """The lookahead from these values."""
+        return self.mdp.by_choice(list(map(to_public, self.q_vector)))
+
+    @cached_property
+    def greedy_actions(self) -> dict[str, list[str]]:
+        return self.mdp.actions_marked(greedy(self.mdp, self.q_vector))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trace(Displayable):
+    """`steps[k]` is the iterate after k steps.
+
+    The a-priori bound is γᵏ times `first_bound`, and needs `predicted` sweeps to reach the tolerance.
+    """
+
+    mdp: MDP
+    method: str
+    in_place: bool
+    followed: Policy | None
+    steps: list[Step]
+    tolerance: Any
+    first_bound: Any
+    predicted: int | None
+    note: str
+
+    def __repr__(self) -> str:
+        return f"<Trace of {self.method}: {len(self.steps) - 1} steps>"
+
+
+def _read_start(mdp: MDP, raw: object) -> Values:
+    values = zeros(mdp)
+    with at("initial values"):
+        if not isinstance(raw, Mapping):
+            values[: mdp.acting] = read_number(raw)
+            return values
+        for state, number in keyed_by_name(raw, "state").items():
+            with at(f"state {quote(state)}"):
+                values[mdp.state_index(state)] = read_number(number)
+        if values[mdp.acting :].any():
+            raise InputError("a terminal state is always worth 0")
+    return values
+
+
+def _first_policy(mdp: MDP) -> Policy:
+    """Each state's first action; at γ = 1, changed where that would never end."""
+    choices = mdp.first_choice[:-1]
+    if mdp.discount == 1:
+        everything = np.ones(len(mdp.choice_names), dtype=bool)
+        choices = steered(Problem.of(mdp), choices, everything, np.zeros(mdp.acting, dtype=bool))
+    return deterministic(choices)
+
+
+def _iterates(
+    model: MDP, method: str, policy: Policy | None, start: Values, in_place: bool, sweeps: int
+) -> _Iterates:
+    if method == "policy-iteration":
+        return (
+            (step.followed, step.vector) for step in improving_policies(model, policy or _first_policy(model))
+        )
+    if method == "truncated-policy-iteration":
+        steps = iteration.truncated_policy_iteration(model, start, sweeps)
+        return ((None if choices is None else deterministic(choices), values) for choices, values in steps)
+    sweep = iteration.value_iteration_in_place if in_place else iteration.value_iteration
+    return (
+        (None, values)
+        for values in (iteration.neumann_series(model) if method == "neumann" else sweep(model, start))
+    )
+
+
+def _check_options(mdp: MDP, method: str, given: dict[str, bool]) -> None:
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    used_by = {
+        "a policy": ("evaluation", "neumann", "policy-iteration"),
+        "initial values": ("evaluation", "value-iteration", "truncated-policy-iteration"),
+        "in-place sweeps": ("evaluation", "value-iteration"),
+        "free parameters": ("evaluation", "neumann"),
+        "a number of sweeps": ("truncated-policy-iteration",),
+    }
+    for option, methods in used_by.items():
+        if given[option] and method not in methods:
+            raise InputError(f"{method} does not take {option}. These do: {', '.join(methods)}")
+    if mdp.horizon is not None and method.endswith("policy-iteration"):
+        raise InputError(
+            "policy iteration is for models with no horizon. Trace value-iteration: it is backward induction"
+        )
+
+
+def _reach(model: MDP) -> Number | None:
+    """A constant c with ‖v − V‖ ≤ c‖Tv − v‖ for every v, if there is one."""
+    if model.horizon is not None:
+        return None
+    if model.discount < 1:
+        return 1 / (1 - model.discount)
+    ends = len(model.choice_names) == model.acting and (recurrent(model) < 0).all()
+    return expected_steps(model).max() if ends else None
+
+
+def _truth(model: MDP) -> Values | None:
+    try:
+        values = solve(model).vector
+    except NoLimitError:
+        return None
+    return values if all(map(is_finite, values)) else None
+
+
+def trace(
+    mdp: MDP,
+    method: str = "value-iteration",
+    *,
+    policy: PolicyLike = None,
+    steps: int | None = None,
+    tolerance: object = None,
+    initial: object = None,
+    in_place: bool = False,
+    sweeps: int | None = None,
+    free: Sequence[str] = (),
+) -> Trace:
+    """Run a method for `steps` steps, or until its error is guaranteed to be within `tolerance`.
+
+    `initial` is one number or a dict by state, 0 by default. `sweeps`, 3 by default, is the length of each
+    evaluation in truncated policy iteration.
+
+    >>> import exactdp
+    >>> run = exactdp.trace(exactdp.load("chain4"), "value-iteration", tolerance="1/100")
+    >>> run.steps[2].values["s1"], len(run.steps) - 1, run.predicted
+    (Fraction(19, 4), 75, 79)
+    """
+    given = {
+        "a policy": policy is not None,
+        "initial values": initial is not None,
+        "in-place sweeps": in_place,
+    }
+    _check_options(
+        mdp, method, given | {"free parameters": bool(free), "a number of sweeps": sweeps is not None}
+    )
+    mdp = with_free(mdp, free)[0] if free else mdp
+    evaluating = method in ("evaluation", "neumann")
+    followed = resolve(mdp, policy) if evaluating or policy is not None else None
+    model = under(mdp, followed) if followed and evaluating else mdp
+    start = _read_start(mdp, 0 if initial is None else initial)
+    truth, reach = (None, None) if free else (_truth(model), _reach(model))
+    with at("tolerance"):
+        wanted = None if tolerance is None else read_number(tolerance)
+        if wanted is not None and (wanted <= 0 or truth is None):
+            raise InputError("it must be positive, and the true values must be finite numbers")
+    open_ended = wanted is not None or method == "policy-iteration"
+    most = limits.STEPS if open_ended else min(mdp.horizon or _DEFAULT_STEPS, limits.STEPS)
+    most = most if steps is None else read_count(steps, "steps", limits.STEPS)
+    iterates = _iterates(
+        model, method, followed, start, in_place, read_count(sweeps or 3, "sweeps", limits.STEPS, least=1)
+    )
+
+    predicted = first_bound = None
+    if reach is not None and mdp.discount < 1 and not method.endswith("policy-iteration"):
+        first_change = distance(
+            iteration.nth(_iterates(model, method, followed, start, in_place, 1), 1)[1], start
+        )
+        first_bound = to_public(iteration.a_priori_bound(mdp.discount, first_change, 0))
+        predicted = wanted and iteration.predicted_sweeps(
+            mdp.discount, first_change, wanted, 10 * limits.STEPS
+        )
+        if wanted and predicted is None and steps is None:
+            raise InputError(
+                f"that tolerance may need far more than the limit of {limits.STEPS:,} steps. Give steps too"
+            )
+    result = Trace(
+        mdp,
+        method,
+        in_place,
+        followed if evaluating else None,
+        [],
+        wanted and to_public(wanted),
+        first_bound,
+        predicted,
+        "",
+    )
+    return replace(result, note=_record(result, model, iterates, most, truth, reach))
+
+
+def _record(
+    run: Trace, model: MDP, iterates: _Iterates, most: int, truth: Values | None, reach: Number | None
+) -> str:
+    """Append steps until it is time to stop, and say what the reader should know about the last."""
+    digits, previous = 0, None
+    contracting = not run.method.endswith("policy-iteration") and reach is not None and model.discount < 1
+    for count, (policy, values) in enumerate(iterates):
+        announce(f"step {count:,}")
+        size = sum(map(size_in_digits, values))
+        digits += size
+        # Fractions do not get shorter, so this step's size is a fair floor for those still to come.
+        ahead = size * (most - count) if run.tolerance is None and run.method != "policy-iteration" else 0
+        limits.require_at_most(digits + ahead, limits.TRACE_DIGITS, "the number of digits in all steps")
+        error = bound = None
+        if truth is not None and all(map(is_finite, values)):
+            error = distance(values, truth)
+            if contracting and previous is not None:
+                bound = iteration.a_posteriori_bound(model.discount, distance(values, previous))
+            elif reach is not None:
+                bound = reach * distance(optimal_backup(model, values), values)
+        run.steps.append(
+            Step(run.mdp, values, policy, *(x if x is None else to_public(x) for x in (error, bound)))
+        )
+        guaranteed = error if bound is None else bound
+        if run.tolerance is not None and guaranteed is not None and guaranteed <= run.tolerance:
+            return ""
+        settled = previous is not None and error and (values == previous).all() and model.horizon is None
+        if count == most or (settled and run.tolerance is not None):
+            break
+        previous = values
+    else:
+        settled = truth is not None and run.steps[-1].error != 0
+    if settled:
+        return "The method has settled, but not on the true values: at γ = 1 a fixed point need not be the answer."
+    return "" if run.tolerance is None else "The tolerance was not reached within the steps allowed."

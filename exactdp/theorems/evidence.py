@@ -1,0 +1,73 @@
+"""What a check returns: exact comparisons, from which alone its verdict follows."""
+
+import operator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from exactdp.base.arrays import Array
+from exactdp.model.numbers import Number, to_public
+
+_RELATIONS = {"=": operator.eq, "≤": operator.le, "<": operator.lt, "≥": operator.ge, ">": operator.gt}
+
+
+@dataclass(frozen=True)
+class Fact:
+    """`left_name` = left, which stands in `relation` to `right_name` = right. `place` is where it is tightest."""
+
+    left_name: str
+    left: Any
+    relation: str
+    right_name: str
+    right: Any
+    place: str = ""
+
+    @property
+    def holds(self) -> bool:
+        return bool(_RELATIONS[self.relation](self.left, self.right))
+
+
+def fact(
+    left_name: str, left: Number, relation: str, right: Number, right_name: str = "", place: str = ""
+) -> Fact:
+    return Fact(left_name, to_public(left), relation, right_name, to_public(right), place)
+
+
+def everywhere(
+    left_name: str, left: Array, relation: str, right: Array, right_name: str, places: Any
+) -> Fact:
+    """A relation between vectors, shown at the entry where it fails worst or is nearest to failing."""
+    if relation == "=":
+        worst = int(np.argmax(left != right))
+    else:
+        worst = int(np.argmax(left - right if relation in "≤<" else right - left))
+    return fact(left_name, left[worst], relation, right[worst], right_name, places[worst])
+
+
+@dataclass(frozen=True)
+class Check:
+    """`status` is "passed", "failed", "not applicable" or "left out". The first fact is the headline."""
+
+    name: str
+    facts: tuple[Fact, ...] = ()
+    note: str = ""
+    skipped: str = ""
+
+    @property
+    def status(self) -> str:
+        return self.skipped or (
+            "passed" if self.facts and all(item.holds for item in self.facts) else "failed"
+        )
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+
+def not_applicable(name: str, reason: str) -> Check:
+    return Check(name, note=reason, skipped="not applicable")
+
+
+def left_out(name: str, reason: str) -> Check:
+    return Check(name, note=reason, skipped="left out")

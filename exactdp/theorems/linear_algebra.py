@@ -1,0 +1,82 @@
+"""Theorems 1, 2 and 10: the matrix I − γP, its series, and its transpose."""
+
+import numpy as np
+
+from exactdp.base.arrays import Array, owners, per_group
+from exactdp.model.mdp import MDP
+from exactdp.model.numbers import ZERO
+from exactdp.model.policy import Policy, under
+from exactdp.planning.bellman import Values, distance, lookahead
+from exactdp.planning.chains import determinant_of, expected_steps, inverse_of, system_matrix
+from exactdp.planning.iteration import neumann_series, nth, powers
+from exactdp.planning.occupancy import discounted_visits
+from exactdp.theorems.evidence import Check, Fact, everywhere, fact
+
+INVERTIBILITY, NEUMANN, DUALITY = "I − γP invertible", "Neumann series", "occupancy is dual"
+
+
+def dominance(process: MDP) -> list[Fact]:
+    """Each row's diagonal exceeds the rest of the row by at least 1 − γ, which is positive."""
+    rows = process.transitions
+    staying = per_group(
+        np.add, np.where(rows.target < process.acting, process.probabilities, ZERO), rows.first
+    )
+    margin = (1 - staying * process.discount).min()
+    return [
+        fact("diagonal margin", margin, ">", 0),
+        fact("diagonal margin", margin, "≥", 1 - process.discount, "1 − γ"),
+    ]
+
+
+def invertibility(process: MDP, matrix: Array | None = None) -> Check:
+    """`matrix` stands in for I − γP, to show what happens when a hypothesis fails."""
+    matrix = system_matrix(process) if matrix is None else matrix
+    facts = [fact("det", determinant := determinant_of(matrix), ">", 0)]
+    if determinant:
+        inverse = inverse_of(matrix)
+        sums = inverse.sum(axis=1)
+        facts.append(fact("least entry of the inverse", inverse.min(), "≥", 0))
+        if process.discount < 1:
+            facts.append(
+                fact("its largest row sum", sums.max(), "≤", 1 / (1 - process.discount), "1/(1 − γ)")
+            )
+            facts += dominance(process)
+        else:
+            steps = expected_steps(process)[: process.acting]
+            facts.append(everywhere("its row sum", sums, "=", steps, "expected steps", process.states))
+    return Check(INVERTIBILITY, tuple(facts))
+
+
+def neumann(process: MDP, values: Values, terms: int) -> Check:
+    """What the first `terms` terms leave out of `values` is exactly (γP)ᵏV, and within the tail bound."""
+    partial, largest, gamma = (
+        nth(neumann_series(process), terms),
+        np.abs(process.rewards).max(),
+        process.discount,
+    )
+    if gamma < 1:
+        bound, name = gamma**terms * largest / (1 - gamma), "γᵏ‖r‖/(1 − γ)"
+    else:
+        bound, name = nth(powers(process, expected_steps(process)), terms).max() * largest, "‖Pᵏw‖‖r‖"
+    remainder = nth(powers(process, values), terms)
+    facts = (
+        fact("error", distance(values, partial), "≤", bound, name),
+        everywhere("remainder", values - partial, "=", remainder, "(γP)ᵏV", process.states),
+    )
+    return Check(NEUMANN, facts, f"{terms} terms")
+
+
+def duality(mdp: MDP, policy: Policy, values: Values, start: Array) -> Check:
+    """V and the policy's occupancy are feasible for the two linear programs, and their objectives meet."""
+    process = under(mdp, policy)
+    visits = discounted_visits(process, start)
+    rows, inflow = process.transitions, start.copy()
+    np.add.at(inflow, rows.target, visits[owners(rows.first)] * process.probabilities * mdp.discount)
+    slack = (values[mdp.choice_state] - lookahead(mdp, values)) * mdp.sign
+    facts = (
+        fact("start·V", (start * values).sum(), "=", (visits * process.rewards).sum(), "occupancy·r"),
+        fact("least slack of V's constraints", slack.min(), "≥", 0),
+        everywhere("occupancy", visits, "=", inflow[: mdp.acting], "inflow", mdp.states),
+        fact("least occupancy", visits.min(), "≥", 0),
+    )
+    return Check(DUALITY, facts)

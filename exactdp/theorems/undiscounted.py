@@ -1,0 +1,41 @@
+"""Theorem 9: what replaces contraction and the Bellman equation at γ = 1."""
+
+import numpy as np
+
+from exactdp.base.arrays import Indices
+from exactdp.model.mdp import MDP
+from exactdp.planning.bellman import Values, lookahead, optimal_backup
+from exactdp.planning.problem import Problem
+from exactdp.planning.structure import closed_classes, end_components
+from exactdp.theorems.evidence import Check, fact
+
+WEIGHTED, CONDITIONS = "weighted contraction", "optimal at γ = 1"
+
+
+def weighted_contraction(process: MDP, weights: Values, u: Values, v: Values) -> Check:
+    """With w the expected steps to the end, T_π contracts max |x|/w by β = 1 − 1/max w."""
+    weights = weights[: process.acting]
+
+    def norm(x: Values) -> object:
+        return (np.abs(x[: process.acting]) / weights).max()
+
+    factor, after = 1 - 1 / weights.max(), norm(optimal_backup(process, u) - optimal_backup(process, v))
+    return Check(
+        WEIGHTED,
+        (fact("‖Tπu − Tπv‖w", after, "≤", factor * norm(u - v), "β‖u − v‖w"), fact("β", factor, "<", 1)),
+    )
+
+
+def three_conditions(mdp: MDP, choices: Indices, values: Values) -> Check:
+    """Together these prove that finite `values` are optimal and that the policy attains them."""
+    problem, signed = Problem.of(mdp), values * mdp.sign
+    slack = signed[mdp.choice_state] - lookahead(mdp, values) * mdp.sign
+    resting = signed[: mdp.acting][closed_classes(problem, choices) >= 0]
+    looping = signed[: mdp.acting][problem.states_with(end_components(problem, slack == 0)[0])]
+    facts = (
+        fact("(a) least lead of V over Q", slack.min(), "≥", 0),
+        fact("(a) largest gap on the policy", np.abs(slack[choices]).max(), "=", 0),
+        fact("(b) largest |V| where the policy stays for ever", np.abs(resting).max(initial=0), "=", 0),
+        fact("(c) worst V, if below 0, on a loop of ties", looping.min(initial=0), "≥", 0),
+    )
+    return Check(CONDITIONS, facts)
