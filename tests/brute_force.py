@@ -20,9 +20,7 @@ class Plain:
         self.moves, self.reward = {}, {}
         for state, action, target, p, r in document["transitions"]:
             moves = self.moves.setdefault(state, {}).setdefault(action, {})
-            self.reward[state, action] = self.reward.get((state, action), 0) + self.sign * Fraction(
-                p
-            ) * Fraction(r)
+            self.reward[state, action] = self.reward.get((state, action), 0) + self.sign * Fraction(p) * Fraction(r)
             if Fraction(p):
                 moves[target] = moves.get(target, 0) + Fraction(p)
 
@@ -62,20 +60,14 @@ class Plain:
         if self.gamma < 1:
             return self.discounted(policy, list(self.moves), self.gamma)
         reach = {s: self.reachable(policy, s) for s in [*self.moves, *self.terminal]}
-        kinds = {
-            s: self.kind_of_class(policy, s, reach[s])
-            for s in self.moves
-            if all(s in reach[t] for t in reach[s])
-        }
+        kinds = {s: self.kind_of_class(policy, s, reach[s]) for s in self.moves if all(s in reach[t] for t in reach[s])}
         values = self.discounted(policy, [s for s in self.moves if s not in kinds], 1)
         for s in self.moves:
             met = {kinds[t] for t in reach[s] if t in kinds}
             if {math.inf, -math.inf} <= met:
                 values[s] = GAMBLES
             else:
-                values[s] = next(
-                    (k for k in (math.inf, -math.inf, SWINGS) if k in met), values.get(s, Fraction(0))
-                )
+                values[s] = next((k for k in (math.inf, -math.inf, SWINGS) if k in met), values.get(s, Fraction(0)))
         return values
 
     def stages(self, horizon):
@@ -104,9 +96,7 @@ def assert_agrees_with_brute_force(mdp):
     assert {s: plain.sign * solution.values[s] for s in best} == best
     optimal = [policy for policy, values in tried if values == best]
     assert solution.policy in optimal
-    assert solution.optimal_actions == {
-        s: [a for a in plain.moves[s] if any(p[s] == a for p in optimal)] for s in best
-    }
+    assert solution.optimal_actions == {s: [a for a in plain.moves[s] if any(p[s] == a for p in optimal)] for s in best}
     for policy, values in tried:
         for state in (s for s in best if isinstance(values[s], str) and best[s] != math.inf):
             # A total with no limit may be passed over only if it is no better even in the Abel mean.
@@ -128,11 +118,7 @@ def knotty_model(seed, gamma=1, most=5):
         for action in range(rng.randint(1, 3)):
             targets, reward = rng.choices(states + terminal, k=rng.choice([1, 1, 2])), rng.choice(rewards)
             for target in targets:
-                paid = (
-                    potential[state] - potential.get(target, 0) - (rng.random() < 0.2)
-                    if potential
-                    else reward
-                )
+                paid = potential[state] - potential.get(target, 0) - (rng.random() < 0.2) if potential else reward
                 rows.append([state, f"a{action}", target, Fraction(1, len(targets)), paid])
     objective = "max" if potential else rng.choice(["max", "min"])
     return exactdp.load({"gamma": gamma, "objective": objective, "terminal": terminal, "transitions": rows})

@@ -15,9 +15,7 @@ from tests.brute_force import Plain, assert_agrees_with_brute_force, knotty_mode
 
 
 def model(*rows, gamma=1, **keys):
-    return exactdp.load(
-        {"gamma": gamma, "terminal": ["T"], "transitions": [row.split() for row in rows], **keys}
-    )
+    return exactdp.load({"gamma": gamma, "terminal": ["T"], "transitions": [row.split() for row in rows], **keys})
 
 
 @given(mdps(objective=None))
@@ -82,9 +80,7 @@ def test_a_policy_ends_when_that_is_as_good_as_resting():
 
 
 def test_infinite_values_name_their_cycles_and_spare_other_states():
-    best = exactdp.solve(
-        model("up x up 1 1", "up y up 1/2 0", "up y pit 1/2 0", "pit x pit 1 -1", "c x T 1 7")
-    )
+    best = exactdp.solve(model("up x up 1 1", "up y up 1/2 0", "up y pit 1/2 0", "pit x pit 1 -1", "c x T 1 7"))
     assert best.values == {"up": math.inf, "pit": -math.inf, "c": 7, "T": 0}
     assert [(cycle.states, cycle.value) for cycle in best.cycles] == [
         (("up",), math.inf),

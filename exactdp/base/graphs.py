@@ -51,9 +51,7 @@ def components(size: int, tails: Indices, heads: Indices) -> Indices:
         if (found[tails] >= found[heads]).all():
             return found.astype(np.intp)
     backward, parent = neighbours(size, heads, tails), [-1] * size
-    finished = [
-        n for root in range(size) if parent[root] < 0 for n in _depth_first(backward, root, parent)[1]
-    ]
+    finished = [n for root in range(size) if parent[root] < 0 for n in _depth_first(backward, root, parent)[1]]
     forward, parent = neighbours(size, tails, heads), [-1] * size
     labels = np.zeros(size, dtype=np.intp)
     for label, root in enumerate(root for root in reversed(finished) if parent[root] < 0):

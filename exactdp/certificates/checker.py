@@ -37,9 +37,7 @@ def require(condition: object, fault: str, state: str | None = None, action: str
 def integer(digits: str) -> int:
     """int() refuses long texts, so take them in halves."""
     half = len(digits) // 2
-    return (
-        int(digits) if half < 300 else integer(digits[:-half]) * power_of_ten(half) + integer(digits[-half:])
-    )
+    return int(digits) if half < 300 else integer(digits[:-half]) * power_of_ten(half) + integer(digits[-half:])
 
 
 power_of_ten: Callable[[int], int] = lru_cache(256)(lambda exponent: 10**exponent)
@@ -97,16 +95,12 @@ class Model:
         read = lru_cache(None)(number)
         for row in data["transitions"]:
             require(type(row) is list and set(map(type, row)) == {str}, "a row is not five strings")
-            state, action, target, p, r = *row[:3], *map(read, row[3:])
+            (state, action, target), (p, r) = row[:3], map(read, row[3:])
             require(p[0] > 0, "a probability is not positive", state, action)
             self.moves.setdefault(state, {}).setdefault(action, []).append((target, p))
-            self.reward[state, action] = add(
-                self.reward.get((state, action), ZERO), times(p, (self.sign * r[0], r[1]))
-            )
+            self.reward[state, action] = add(self.reward.get((state, action), ZERO), times(p, (self.sign * r[0], r[1])))
         self.states = {*self.moves, *self.terminal}
-        require(
-            len(self.states) == len(self.moves) + len(self.terminal), "a terminal state repeats or has rows"
-        )
+        require(len(self.states) == len(self.moves) + len(self.terminal), "a terminal state repeats or has rows")
         for state, action, outcomes in self.choices():
             total = ZERO
             for target, p in outcomes:
@@ -137,9 +131,7 @@ class Model:
                 "bad action",
                 state,
             )
-        infinite = {
-            state: self.sign * float(text) for state, text in values.items() if text in ("inf", "-inf")
-        }
+        infinite = {state: self.sign * float(text) for state, text in values.items() if text in ("inf", "-inf")}
         finite = self.signed({state: text for state, text in values.items() if state not in infinite})
         for state in self.terminal:
             require(state in finite and finite[state][0] == 0, "a terminal state is worth 0", state)
@@ -167,9 +159,7 @@ def check_total(model: Model, claim: Any) -> None:
     values, infinite, policy = model.claim(claim)
     rank, level, potential = claim["rank"], claim["level"], model.signed(claim["potential"])
     for state in model.states:
-        require(
-            type(rank[state]) is int and type(level[state]) is int, "rank and level must be integers", state
-        )
+        require(type(rank[state]) is int and type(level[state]) is int, "rank and level must be integers", state)
     for state, action, outcomes in model.choices():
         worth, chosen, targets = (
             infinite.get(state),
@@ -201,9 +191,7 @@ def check_total(model: Model, claim: Any) -> None:
         if worth == -INF:
             if not descends:
                 need(stays and all(t in potential for t in [state, *targets]), "may escape the infinite loss")
-                need(
-                    model.advantage(state, action, potential, potential) < 0, "is not shown to lose for ever"
-                )
+                need(model.advantage(state, action, potential, potential) < 0, "is not shown to lose for ever")
         elif -INF in kinds:
             need(not chosen, "the policy risks an infinite loss")
         else:

@@ -70,9 +70,7 @@ def check(certificate: str | PathLike[str] | Mapping[str, Any], model: MDP | Non
     with collector_paused():
         data = read_file(certificate) if isinstance(certificate, str | PathLike) else certificate
         if not isinstance(data, Mapping) or "version" not in data:
-            raise InputError(
-                'this is not a certificate: it has no "version". "solve --certificate FILE" writes one'
-            )
+            raise InputError('this is not a certificate: it has no "version". "solve --certificate FILE" writes one')
         try:
             states = len(checker.check(data).states)
         except checker.Rejected as fault:
@@ -80,6 +78,4 @@ def check(certificate: str | PathLike[str] | Mapping[str, Any], model: MDP | Non
         if model is not None and (place := _difference(data["model"], model)):
             return Verdict(False, f"the proof is sound, but for another model: they differ at {place}")
     subject = "the given model" if model else "its own model"
-    return Verdict(
-        True, f"the values of all {states:,} states of {subject} are optimal, and the policy attains them"
-    )
+    return Verdict(True, f"the values of all {states:,} states of {subject} are optimal, and the policy attains them")

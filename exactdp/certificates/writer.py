@@ -70,9 +70,7 @@ def _total_witnesses(mdp: MDP, policy: Indices) -> dict[str, Any]:
         potential |= _losing_potential(mdp, problem, doomed)
     if cut.any():
         # The reward until the cut state comes round again rises there by what a lap earns.
-        laps = problem.rows.with_zero_row(problem.size).take(
-            np.where((earning >= 0) & ~cut, policy, len(problem.rows))
-        )
+        laps = problem.rows.with_zero_row(problem.size).take(np.where((earning >= 0) & ~cut, policy, len(problem.rows)))
         until_cut = fixed_point(laps).fractions()
         potential |= {state: until_cut[state] for state in np.flatnonzero(earning >= 0).tolist()}
     node = np.minimum(np.arange(len(mdp.states)), problem.size)
@@ -104,9 +102,7 @@ def _losing_potential(mdp: MDP, problem: Problem, doomed: Mask) -> dict[int, Num
     rewards = objects([*(mdp.rewards * mdp.sign), ZERO])[trapped.origin]
     while (trapped.reward_sign[trapped.origin >= 0] >= 0).any():
         cycles = find_cycles(
-            replace(
-                trapped, rows=trapped.rows.with_constants(rewards + bonus), origin=np.arange(len(rewards))
-            )
+            replace(trapped, rows=trapped.rows.with_constants(rewards + bonus), origin=np.arange(len(rewards)))
         )
         if (cycles.earning < 0).all():
             potential = cycles.potential.fractions() if cycles.potential else potential

@@ -37,9 +37,7 @@ def showing_progress() -> Iterator[None]:
         if done.wait(1):
             return
         while True:
-            line = f"{progress.activity} ({time.monotonic() - began:.0f} s)".encode(
-                "ascii", "replace"
-            ).decode()
+            line = f"{progress.activity} ({time.monotonic() - began:.0f} s)".encode("ascii", "replace").decode()
             print(_CLEAR + line[:78], end="", file=sys.stderr, flush=True)
             if done.wait(0.2):
                 print(_CLEAR, end="", file=sys.stderr, flush=True)

@@ -50,9 +50,7 @@ def solve(
     q: QOption = False,
     stages: Stages = False,
     average: Average = False,
-    certificate: Annotated[
-        str | None, text_option("--certificate", "FILE", "Write a proof of the answer.")
-    ] = None,
+    certificate: Annotated[str | None, text_option("--certificate", "FILE", "Write a proof of the answer.")] = None,
     tree: TreeState = None,
 ) -> Any:
     """Find the optimal values and every optimal action."""
@@ -61,12 +59,7 @@ def solve(
         job.gamma = "1"
         return exactdp.solve_average(job.load(model))
     job.style.q, job.style.stages, job.style.state = q, stages, tree
-    if (
-        certificate
-        and os.path.exists(certificate)
-        and os.path.exists(model)
-        and os.path.samefile(certificate, model)
-    ):
+    if certificate and os.path.exists(certificate) and os.path.exists(model) and os.path.samefile(certificate, model):
         raise InputError("the certificate would overwrite the model. Give it another name")
     solution = exactdp.solve(job.load(model))
     if certificate is not None:
@@ -85,12 +78,8 @@ def evaluate(
     free: Free = None,
     stages: Stages = False,
     average: Average = False,
-    occupancy: Annotated[
-        bool, Option("--occupancy", help="Show the discounted visits to each state.")
-    ] = False,
-    stationary: Annotated[
-        bool, Option("--stationary", help="Show the long-run share of each state.")
-    ] = False,
+    occupancy: Annotated[bool, Option("--occupancy", help="Show the discounted visits to each state.")] = False,
+    stationary: Annotated[bool, Option("--stationary", help="Show the long-run share of each state.")] = False,
     start: Annotated[str | None, text_option("--start", "STATE", "Begin in this state.")] = None,
     tree: TreeState = None,
 ) -> Any:
@@ -131,15 +120,11 @@ def verify(
 def check(
     job: Job,
     certificate: Annotated[str, Argument(metavar="CERTIFICATE")],
-    model: Annotated[
-        str | None, text_option("--model", "MODEL", "Confirm that it is about this model.")
-    ] = None,
+    model: Annotated[str | None, text_option("--model", "MODEL", "Confirm that it is about this model.")] = None,
 ) -> Any:
     """Check a certificate without solving."""
     if model is None:
-        _refuse_with(
-            "a certificate alone: add --model", gamma=job.gamma, horizon=job.horizon, set=job.settings
-        )
+        _refuse_with("a certificate alone: add --model", gamma=job.gamma, horizon=job.horizon, set=job.settings)
     verdict = exactdp.check(certificate, None if model is None else job.load(model))
     job.status = int(not verdict.verified)
     return verdict
@@ -167,18 +152,14 @@ def trace(
         str | None, text_option("--initial", "NUMBER|FILE", "The values to begin with (default 0).")
     ] = None,
     in_place: Annotated[bool, Option("--in-place", help="Use each new value at once.")] = False,
-    sweeps: Annotated[
-        int | None, text_option("--sweeps", "N", "Sweeps per truncated evaluation (default 3).")
-    ] = None,
+    sweeps: Annotated[int | None, text_option("--sweeps", "N", "Sweeps per truncated evaluation (default 3).")] = None,
     q: QOption = False,
     greedy: Annotated[bool, Option("--greedy", help="Show the greedy actions too.")] = False,
     free: Free = None,
 ) -> Any:
     """Show every iterate of a method, with its true error and its bound."""
     mdp = job.load(model)
-    start = (
-        read_file(initial) if initial and (os.path.exists(initial) or initial.endswith(".json")) else initial
-    )
+    start = read_file(initial) if initial and (os.path.exists(initial) or initial.endswith(".json")) else initial
     job.style.q, job.style.greedy = q, greedy
     return exactdp.trace(
         mdp,
@@ -211,9 +192,7 @@ def regions(
 def grade(
     job: Job,
     model: Model,
-    answers: Annotated[
-        list[str], Argument(metavar="ANSWER...", help="JSON with values, q_values or policy.")
-    ],
+    answers: Annotated[list[str], Argument(metavar="ANSWER...", help="JSON with values, q_values or policy.")],
     policy: PolicyOption = None,
 ) -> Any:
     """Mark answers against the optimum, or against a given policy."""
@@ -225,9 +204,7 @@ def grade(
         job.status = int(not marks.correct)
         return marks
     summary = grade_all(mdp, answers, policy=policy_from(mdp, policy))
-    job.status = max(
-        2 if isinstance(marks, str) else int(not marks.correct) for marks in summary.answers.values()
-    )
+    job.status = max(2 if isinstance(marks, str) else int(not marks.correct) for marks in summary.answers.values())
     return summary
 
 

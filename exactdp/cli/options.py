@@ -33,17 +33,13 @@ def text_option(name: str, metavar: str, help: str) -> Any:
 
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A file, - for standard input, or an example's name.")]
-PolicyOption = Annotated[
-    str | None, text_option("--policy", "POLICY", "A name in the model, uniform, or a file.")
-]
+PolicyOption = Annotated[str | None, text_option("--policy", "POLICY", "A name in the model, uniform, or a file.")]
 Epsilon = Annotated[str | None, text_option("--epsilon", "NUMBER", "Act at random with this probability.")]
 Free = Annotated[list[str] | None, text_option("--free", "NAME", "Leave a parameter, or gamma, as a symbol.")]
 QOption = Annotated[bool, Option("--q", help="Show Q-values too.")]
 Stages = Annotated[bool, Option("--stages", help="With a horizon, show every stage.")]
 Average = Annotated[bool, Option("--average", help="Give the gain and bias of the average reward.")]
-TreeState = Annotated[
-    str | None, text_option("--tree", "STATE", "The state whose backup tree the working shows.")
-]
+TreeState = Annotated[str | None, text_option("--tree", "STATE", "The state whose backup tree the working shows.")]
 
 
 @dataclass
@@ -52,17 +48,11 @@ class Job:
 
     gamma: Annotated[str | None, text_option("--gamma", "NUMBER", "Use this discount.")] = None
     horizon: Annotated[str | None, text_option("--horizon", "STEPS", "Stop after this many steps.")] = None
-    settings: Annotated[list[str] | None, text_option("--set", "NAME=VALUE", "Give a parameter a value.")] = (
-        None
-    )
-    format: Annotated[Format, Option("--format", help="markdown and latex include the working.")] = (
-        Format.table
-    )
+    settings: Annotated[list[str] | None, text_option("--set", "NAME=VALUE", "Give a parameter a value.")] = None
+    format: Annotated[Format, Option("--format", help="markdown and latex include the working.")] = Format.table
     digits: Annotated[int, Option("--digits", metavar="N", help="Decimal places.")] = 6
     full: Annotated[bool, Option("--full", help="Shorten nothing.")] = False
-    plot: Annotated[str | None, text_option("--plot", "FILE", "Draw the result as .png, .svg or .pdf.")] = (
-        None
-    )
+    plot: Annotated[str | None, text_option("--plot", "FILE", "Draw the result as .png, .svg or .pdf.")] = None
     style: Style = field(default_factory=Style)
     status: int = 0
 
@@ -86,20 +76,12 @@ def pairs(settings: list[str] | None, option: str) -> dict[str, str]:
 
 def policy_from(mdp: MDP, text: str | None) -> PolicyLike:
     """A name wins over a file of that name. A file may also be the JSON output of solve."""
-    if (
-        text is None
-        or text in (*mdp.policies, "uniform")
-        or not (os.path.exists(text) or text.endswith(".json"))
-    ):
+    if text is None or text in (*mdp.policies, "uniform") or not (os.path.exists(text) or text.endswith(".json")):
         return text
     data = read_file(text)
     with at(printable(text)):
         policy = keyed_by_name(data, "state")
-        return (
-            keyed_by_name(policy["policy"], "state")
-            if "policy" in policy and "policy" not in mdp.index
-            else policy
-        )
+        return keyed_by_name(policy["policy"], "state") if "policy" in policy and "policy" not in mdp.index else policy
 
 
 def refusing(action: Callable[[], int]) -> None:
@@ -107,9 +89,7 @@ def refusing(action: Callable[[], int]) -> None:
     try:
         status = action()
     except (InputError, MissingExtraError, MemoryError) as error:
-        print(
-            f"error: {printable(str(error)) or 'there is not enough memory for this model'}", file=sys.stderr
-        )
+        print(f"error: {printable(str(error)) or 'there is not enough memory for this model'}", file=sys.stderr)
         status = 2
     raise typer.Exit(status)
 

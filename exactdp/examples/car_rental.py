@@ -1,4 +1,4 @@
-"""Jack's car rental. Poisson weights are irrational, so this is the exact model for weights rounded to DIGITS places."""
+"""Jack's car rental. Poisson weights are irrational, so this is the exact model for rounded weights."""
 
 from fractions import Fraction
 from typing import Any
@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from exactdp.model.column import CodedRows
+from exactdp.model.column import Coded, CodedRows
 
 DIGITS = 6
-DESCRIPTION = f"Move cars between two lots; exact for Poisson weights rounded to {DIGITS} places (Sutton & Barto, Example 4.2)."
+DESCRIPTION = (
+    f"Move cars between two lots; exact for Poisson weights rounded to {DIGITS} places (Sutton & Barto, Example 4.2)."
+)
 _CARS, _MOST_MOVED, _RENT, _MOVING_COST = 20, 5, 10, 2
 
 
@@ -19,8 +21,7 @@ def _poisson(mean: int) -> list[Any]:
 
     with mpmath.workdps(DIGITS + 20):
         counts = [
-            int(mpmath.nint(mpmath.exp(-mean) * mean**k / mpmath.factorial(k) * 10**DIGITS))
-            for k in range(_CARS + 1)
+            int(mpmath.nint(mpmath.exp(-mean) * mean**k / mpmath.factorial(k) * 10**DIGITS)) for k in range(_CARS + 1)
         ]
     counts[mean] += 10**DIGITS - sum(counts)
     return [mpq(count, 10**DIGITS) for count in counts]
@@ -54,7 +55,7 @@ def build() -> dict[str, Any]:
     rewards = [first_rent[i] + second_rent[j] - _MOVING_COST * abs(move) for _, move, i, j in choices]
     state, move, here, there = (np.repeat(column, len(states)) for column in np.array(choices).T)
     target = np.tile(np.arange(len(states)), len(choices))
-    columns = [
+    columns: list[Coded] = [
         (state, states),
         (move + _MOST_MOVED, moves),
         (target, states),

@@ -25,9 +25,7 @@ def _matrix(raw: Any, shape: tuple[int, ...] | None, meaning: str) -> Any:
     except ValueError:
         raise InputError(f"expected the shape {meaning}, but the rows differ in length") from None
     if shape is not None and matrix.shape != shape:
-        raise InputError(
-            f"expected the shape {meaning} = {shape}, not {matrix.shape}. Is the layout the right one?"
-        )
+        raise InputError(f"expected the shape {meaning} = {shape}, not {matrix.shape}. Is the layout the right one?")
     return matrix
 
 
@@ -126,9 +124,7 @@ def from_arrays(
     if layout == "mdptoolbox" and (s_indices is not None or a_indices is not None):
         raise InputError('s_indices and a_indices belong to the layout "quantecon"')
     try:
-        columns, exists = (
-            _from_toolbox(P, R) if layout == "mdptoolbox" else _from_quantecon(P, R, s_indices, a_indices)
-        )
+        columns, exists = _from_toolbox(P, R) if layout == "mdptoolbox" else _from_quantecon(P, R, s_indices, a_indices)
     except (TypeError, IndexError, KeyError, ValueError) as error:
         raise (
             error
@@ -200,9 +196,7 @@ def to_arrays(mdp: MDP, *, layout: ArrayLayout, sparse: bool = False) -> tuple[A
     table[position[ends]] = (choices + ends - mdp.acting)[:, None]
     missing = table < 0
     table = np.where(missing, table[np.arange(size), missing.argmin(axis=1)][:, None], table)
-    paid = rewards[table] - np.where(
-        missing, 1 + np.abs(rewards).max() if layout == "mdptoolbox" else np.inf, 0
-    )
+    paid = rewards[table] - np.where(missing, 1 + np.abs(rewards).max() if layout == "mdptoolbox" else np.inf, 0)
 
     def matrix(picked: Indices) -> Any:
         items, cuts = gather(first, picked)

@@ -93,9 +93,7 @@ def _read_form(document: Mapping[str, Any], noise: Noise) -> MDP:
         raise InputError('"R" goes with "P". In the other forms, rewards are part of the rows or the legend')
     if "grid" in document:
         if terminal or states:
-            raise InputError(
-                'a grid names its own states. Mark terminal cells in its legend: {"terminal": true}'
-            )
+            raise InputError('a grid names its own states. Mark terminal cells in its legend: {"terminal": true}')
         with at("grid"):
             return read_grid(document["grid"], noise)
     mdp = read_rows(document["transitions"], terminal, noise)
@@ -125,6 +123,4 @@ def _read_parameters(raw: object, noise: Noise) -> dict[str, Number]:
 def _read_start(mdp: MDP, raw: object, noise: Noise) -> Mixture:
     with at("start"):
         weights = keyed_by_name(raw, "state") if isinstance(raw, Mapping) else {read_name(raw): 1}
-        return read_mixture(
-            [{mdp.state_index(state): weight for state, weight in weights.items()}], noise, ()
-        )
+        return read_mixture([{mdp.state_index(state): weight for state, weight in weights.items()}], noise, ())

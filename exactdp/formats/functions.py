@@ -50,9 +50,7 @@ def from_function(
         terminal += [] if offered else [names[state]]
         for action in offered:
             own = [
-                (names[state], _name(action), meet(target), p, r)
-                for target, p, r in outcomes(state, action)
-                if p != 0
+                (names[state], _name(action), meet(target), p, r) for target, p, r in outcomes(state, action) if p != 0
             ]
             rows += own or [(names[state], _name(action), names[state], 0, 0)]  # Refused, as it sums to 0.
         limits.require_at_most(len(rows), limits.ROWS, "the number of reachable rows")

@@ -125,9 +125,7 @@ def _read_map(raw: object) -> list[list[str]]:
     return picture
 
 
-def _read_cells(
-    picture: list[list[str]], raw_legend: object, reward_on: str, noise: Noise
-) -> dict[Position, _Cell]:
+def _read_cells(picture: list[list[str]], raw_legend: object, reward_on: str, noise: Noise) -> dict[Position, _Cell]:
     symbols = {(i, j): symbol for i, line in enumerate(picture) for j, symbol in enumerate(line)}
     legend = _BUILT_IN | keyed_by_name(raw_legend, "symbol")
 
@@ -135,16 +133,14 @@ def _read_cells(
     def locate(symbol: str) -> Position:
         found = [position for position, other in symbols.items() if other == symbol]
         if len(found) != 1:
-            raise InputError(
-                f"the destination {quote(symbol)} must be on the map once, not {len(found)} times"
-            )
+            raise InputError(f"the destination {quote(symbol)} must be on the map once, not {len(found)} times")
         return found[0]
 
     kinds = {}
     for symbol, raw in legend.items():
         with at(quote(symbol)):
             given = _options(raw, _FLAGS + _AMOUNTS + _PLACES)
-            read = {key: _flag(given[key]) for key in _FLAGS if key in given} | dict[str, Any]()
+            read: dict[str, Any] = {key: _flag(given[key]) for key in _FLAGS if key in given}
             read |= {key: _amount(given[key], noise) for key in _AMOUNTS if key in given}
             read |= {key: locate(read_name(given[key])) for key in _PLACES if key in given}
             if sum(bool(read.get(key)) for key in ("wall", "terminal", "exit", "jump", "fall")) > 1:
@@ -231,9 +227,7 @@ def read_grid(raw: object, noise: Noise) -> MDP:
         pays_on_entering=reward_on == "entering",
     )
     actions = _read_actions(options)
-    limits.require_at_most(
-        len(world.names) * len(actions) * len(world.slips), limits.ROWS, "the number of rows"
-    )
+    limits.require_at_most(len(world.names) * len(actions) * len(world.slips), limits.ROWS, "the number of rows")
     standing = {position: name for position, name in world.names.items() if not world.cells[position].fall}
     rows: list[tuple[str, ...]] = []
     terminal = []
@@ -244,9 +238,7 @@ def read_grid(raw: object, noise: Noise) -> MDP:
         elif cell.exit is not None:
             rows.append((name, "exit", EXITED, "1", cell.exit))
         else:
-            rows += [
-                (name, action, *outcome) for action in actions for outcome in world.outcomes(position, action)
-            ]
+            rows += [(name, action, *outcome) for action in actions for outcome in world.outcomes(position, action)]
     if any(cell.exit is not None for cell in world.cells.values()):
         terminal.append(EXITED)
     mdp = read_rows(rows, list(dict.fromkeys(terminal)), noise)

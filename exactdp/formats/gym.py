@@ -30,7 +30,8 @@ def _refuse_unfaithful(env: Any, name: str) -> None:
     while isinstance(layer, gymnasium.Wrapper):
         if type(layer).__name__ not in _HARMLESS_WRAPPERS:
             raise InputError(
-                f"{name}: the wrapper {type(layer).__name__} may change what the table says. For the bare table, pass env.unwrapped"
+                f"{name}: the wrapper {type(layer).__name__} may change what the table says. "
+                "For the bare table, pass env.unwrapped"
             )
         layer = layer.env
     if not isinstance(getattr(layer, "P", None), Mapping):
@@ -50,11 +51,10 @@ def _refuse_unfaithful(env: Any, name: str) -> None:
             raise InputError(f"{name}: its observations are not the states of its table P")
         action = generator.choice(list(layer.P[state]))
         following, reward, ended, cut, _ = probe.step(action)
-        if not any(
-            p and (t, r, bool(d)) == (following, reward, bool(ended)) for p, t, r, d in layer.P[state][action]
-        ):
+        if not any(p and (t, r, bool(d)) == (following, reward, bool(ended)) for p, t, r, d in layer.P[state][action]):
             raise InputError(
-                f"{name}: in state {state}, action {action} led to {following} with reward {reward}, which its table P does not allow"
+                f"{name}: in state {state}, action {action} led to {following} with reward {reward}, "
+                "which its table P does not allow"
             )
         state = probe.reset()[0] if ended or cut else following
 
@@ -89,7 +89,5 @@ def from_gymnasium(env: Any, gamma: object = 1, *, horizon: object = None) -> MD
     ]
     document = {"name": name, "gamma": gamma, "terminal": [END], "transitions": rows}
     if hasattr(bare, "initial_state_distrib"):
-        document["start"] = {
-            state: chance for state, chance in enumerate(bare.initial_state_distrib) if chance
-        }
+        document["start"] = {state: chance for state, chance in enumerate(bare.initial_state_distrib) if chance}
     return replace(load(document, horizon=horizon), layout=_layout(bare))

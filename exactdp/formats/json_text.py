@@ -55,9 +55,7 @@ def read_stream(stream: BinaryIO) -> Any:
                 parse_int=cache(lambda text: int(text) if len(text) < 600 else Bare(text)),
             )
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"line {error.lineno}, column {error.colno}: not valid JSON. {_explain(error)}"
-        ) from None
+        raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON. {_explain(error)}") from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line}: the text is not UTF-8. Save the file as UTF-8") from None

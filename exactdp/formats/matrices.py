@@ -23,25 +23,17 @@ def _is_zero(raw: object) -> bool:
     return bool(read_entry(raw)[0] == 0)
 
 
-def matrix_rows(
-    document: Mapping[str, Any], states: list[str] | None, terminal: list[str]
-) -> list[list[Any]]:
+def matrix_rows(document: Mapping[str, Any], states: list[str] | None, terminal: list[str]) -> list[list[Any]]:
     """The rows of a model in matrix form. A row of zeros means that the state lacks that action."""
     if "R" not in document:
         raise InputError('"P" needs "R": a reward for each state, or a matrix of them')
     matrices, rewards = document["P"], document["R"]
     with at("P"):
-        by_action = (
-            keyed_by_name(matrices, "action") if isinstance(matrices, Mapping) else {ONLY_ACTION: matrices}
-        )
+        by_action = keyed_by_name(matrices, "action") if isinstance(matrices, Mapping) else {ONLY_ACTION: matrices}
         if states is None:
             states = [str(i) for i in range(len(read_list(next(iter(by_action.values()), []), "rows")))]
     with at("R"):
-        paid = (
-            keyed_by_name(rewards, "action")
-            if isinstance(rewards, Mapping)
-            else dict.fromkeys(by_action, rewards)
-        )
+        paid = keyed_by_name(rewards, "action") if isinstance(rewards, Mapping) else dict.fromkeys(by_action, rewards)
         for action in paid:
             if action not in by_action:
                 raise unknown("action", action, by_action)
@@ -59,7 +51,7 @@ def matrix_rows(
             vector = _sized(paid[action], len(states), "numbers or rows")
         for state, chances, reward, found in zip(states, matrix, vector, rows, strict=True):
             with at(f"R{label}, state {quote(state)}"):
-                per_target = isinstance(reward, list | tuple) or getattr(reward, "ndim", 0)
+                per_target = isinstance(reward, list | tuple) or getattr(reward, "ndim", 0) > 0
                 pays = _sized(reward, len(states), "numbers") if per_target else [reward] * len(states)
             with at(f"P{label}, state {quote(state)}"):
                 outcomes = zip(states, _sized(chances, len(states), "numbers"), pays, strict=True)

@@ -40,9 +40,7 @@ def _check_shape(rows: Sequence[Any], first_number: int) -> None:
         with at(f"transitions: row {number}"):
             if (size := len(read_list(row, "five items"))) != 5:
                 comma = " Is there a decimal comma? Write 0.5, not 0,5" if size > 5 else ""
-                raise InputError(
-                    f"it has {size} items, not [state, action, next, probability, reward].{comma}"
-                )
+                raise InputError(f"it has {size} items, not [state, action, next, probability, reward].{comma}")
 
 
 def _names(column: Coded, place: Place) -> tuple[Indices, list[str]]:
@@ -83,9 +81,7 @@ def _read_columns(columns: list[Coded], terminal: list[str], noise: Noise) -> MD
 
     def find(state: str) -> int:
         if state not in index:
-            raise unknown(
-                "next state", state, index, 'A state needs rows of its own, or a place in "terminal".'
-            )
+            raise unknown("next state", state, index, 'A state needs rows of its own, or a place in "terminal".')
         return index[state]
 
     target = np.array(convert_distinct(targets, target, find, named))[target]
@@ -96,9 +92,7 @@ def _read_columns(columns: list[Coded], terminal: list[str], noise: Noise) -> MD
     first, leading = np.append(begins, len(source)), order[begins]
 
     codes, distinct = columns[3]
-    probability = read_probabilities(
-        codes[order], distinct, first, noise, lambda k: f"{named(order[k])}, probability"
-    )
+    probability = read_probabilities(codes[order], distinct, first, noise, lambda k: f"{named(order[k])}, probability")
     codes, distinct = columns[4]
     reward = read_column(codes[order], distinct, noise, lambda k: f"{named(order[k])}, reward")
     return MDP(

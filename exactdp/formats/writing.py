@@ -28,10 +28,7 @@ def _texts(column: Column) -> list[str]:
 
 def _groups(mixture: Mixture, names: Any) -> Iterator[Any]:
     texts = _texts(mixture.weight)
-    pairs = [
-        (names[i], texts[w])
-        for i, w in zip(mixture.items.tolist(), mixture.weight.codes.tolist(), strict=True)
-    ]
+    pairs = [(names[i], texts[w]) for i, w in zip(mixture.items.tolist(), mixture.weight.codes.tolist(), strict=True)]
     for a, b in pairwise(mixture.first.tolist()):
         yield pairs[a][0] if b == a + 1 and pairs[a][1] == "1" else dict(pairs[a:b])
 
@@ -47,9 +44,7 @@ def row_form(mdp: MDP, gamma: Number | Expression, rows: Transitions) -> dict[st
     if mdp.terminal:
         document["terminal"] = list(mdp.terminal)
     with collector_paused():
-        document["transitions"] = [
-            [s, a, t, probabilities[p], rewards[r]] for s, a, t, p, r in mdp.labelled_rows(rows)
-        ]
+        document["transitions"] = [[s, a, t, probabilities[p], rewards[r]] for s, a, t, p, r in mdp.labelled_rows(rows)]
     return document
 
 
@@ -66,13 +61,9 @@ def to_dict(mdp: MDP) -> dict[str, Any]:
         "states": len({state.casefold() for state in mdp.states}) < len(mdp.states) and list(mdp.states),
         "parameters": {name: exact_text(number) for name, number in mdp.parameters.items()},
         "start": mdp.written_start and next(_groups(mdp.written_start, mdp.states)),
-        "policies": {
-            name: mdp.by_state(list(_groups(p, mdp.choice_names))) for name, p in mdp.policies.items()
-        },
+        "policies": {name: mdp.by_state(list(_groups(p, mdp.choice_names))) for name, p in mdp.policies.items()},
     }
-    return {key: item for key, item in optional.items() if item} | row_form(
-        mdp, mdp.written_gamma, mdp.written
-    )
+    return {key: item for key, item in optional.items() if item} | row_form(mdp, mdp.written_gamma, mdp.written)
 
 
 def json_lines(document: dict[str, Any], indent: str = "") -> str:

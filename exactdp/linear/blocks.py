@@ -1,15 +1,17 @@
 """Exact solution of one strongly connected block, by whichever method suits its shape."""
 
 import math
+from operator import mul
 
+from flint import fmpz_mat
 from gmpy2 import lcm, mpq, mpz
 
 from exactdp.linear.elimination import eliminate
 from exactdp.linear.lifting import lift
 from exactdp.linear.vectors import Integer, Vector
 
-_TINY = 6
-_LIFTING = 48
+_LIFTING = 100
+_LONG_RIGHT = 100  # Bits per equation.
 _LARGEST_DENSE = 4000
 
 
@@ -26,33 +28,31 @@ def _by_elimination(matrix: list[dict[int, int]], right: list[Integer]) -> tuple
 
 
 def _by_flint(matrix: list[dict[int, int]], right: list[Integer]) -> tuple[list[Integer], Integer]:
-    from flint import fmpz_mat
-
     dense = fmpz_mat(len(matrix), len(matrix))
     for i, row in enumerate(matrix):
         for j, entry in row.items():
             dense[i, j] = entry
-    numerators, denominator = dense.solve(fmpz_mat(len(right), 1, list(map(int, right)))).numer_denom()
-    return [mpz(int(entry)) for entry in numerators.entries()], mpz(int(denominator))
+    size = len(right)
+    if max(map(abs, right)).bit_length() < _LONG_RIGHT * size:
+        numerators, denominator = dense.solve(fmpz_mat(size, 1, list(map(int, right)))).numer_denom()
+        return [mpz(int(entry)) for entry in numerators.entries()], mpz(int(denominator))
+    # The inverse is short, and multiplying by it is far cheaper than solving to the length of the right side.
+    inverse, denominator = dense.inv().numer_denom()
+    return [sum(map(mul, right, map(int, row))) for row in inverse.tolist()], mpz(int(denominator))
 
 
 def solve_block(matrix: list[dict[int, int]], right: Vector) -> tuple[list[Integer], Integer]:
     """Numerators and one denominator for the x with matrix·x = right, for a nonsingular integer M-matrix."""
-    size, solution = len(matrix), None
+    size = len(matrix)
+    if size < _LIFTING:
+        integers, unit = over_one_denominator(right)
+        numerators, denominator = _by_flint(matrix, integers)
+        return numerators, denominator * unit
+    contents = [math.gcd(*row.values()) for row in matrix]
+    matrix = [{j: entry // c for j, entry in row.items()} for row, c in zip(matrix, contents, strict=True)]
+    integers, unit = over_one_denominator(Vector(right.numerators, list(map(mul, right.denominators, contents))))
     entries = sum(map(len, matrix))
-    if size > _TINY:
-        contents = [math.gcd(*row.values()) for row in matrix]
-        matrix = [
-            row if c == 1 else {j: a // c for j, a in row.items()}
-            for row, c in zip(matrix, contents, strict=True)
-        ]
-        right = Vector(
-            right.numerators, [bottom * c for bottom, c in zip(right.denominators, contents, strict=True)]
-        )
-    integers, unit = over_one_denominator(right)
-    if size >= _LIFTING and not (entries > size**2 / 8 and max(row[i] for i, row in enumerate(matrix)) >> 58):
-        solution = lift(matrix, integers)
-    if solution is None:
-        thin = size <= _TINY or size > _LARGEST_DENSE or (size >= _LIFTING and entries <= 3 * size)
-        solution = (_by_elimination if thin else _by_flint)(matrix, integers)
-    return solution[0], solution[1] * unit
+    dense_and_long = entries > size**2 / 8 and max(row[i] for i, row in enumerate(matrix)).bit_length() > 58
+    fallback = _by_elimination if size > _LARGEST_DENSE or entries <= 3 * size else _by_flint
+    numerators, denominator = (None if dense_and_long else lift(matrix, integers)) or fallback(matrix, integers)
+    return numerators, denominator * unit

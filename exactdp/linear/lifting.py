@@ -30,9 +30,7 @@ def factorise(matrix: Any, ordering: str = "MMD_AT_PLUS_A") -> Any:
         return None
 
 
-def satisfies(
-    matrix: list[dict[int, int]], right: list[Integer], x: list[Integer], denominator: Integer
-) -> bool:
+def satisfies(matrix: list[dict[int, int]], right: list[Integer], x: list[Integer], denominator: Integer) -> bool:
     return all(
         sum([entry * x[j] for j, entry in row.items()]) == wanted * denominator
         for row, wanted in zip(matrix, right, strict=True)
@@ -114,11 +112,9 @@ def lift(matrix: list[dict[int, int]], right: list[Integer]) -> tuple[list[Integ
     size, first = len(matrix), offsets([len(row) for row in matrix])
     columns = np.fromiter(chain.from_iterable(matrix), dtype=np.intp)
     flat = list(chain.from_iterable(row.values() for row in matrix))
-    entries = np.array(flat, dtype=integer_type(16 * max(map(abs, flat))))
+    entries: Array = np.array(flat, dtype=integer_type(16 * max(map(abs, flat))))
     diagonal = entries[columns == owners(first)]
-    factors = factorise(
-        csr_array((quotients(entries, diagonal[owners(first)]), columns, first), (size, size))
-    )
+    factors = factorise(csr_array((quotients(entries, diagonal[owners(first)]), columns, first), (size, size)))
     if factors is None:
         return None
     growth = np.abs(factors.solve(np.ones(size))).max()  # The norm of the inverse, which is not negative.

@@ -36,9 +36,7 @@ def _solve_in_order(rows: Rows, order: Indices, label: Indices, pivots: list[Int
     within = inside & (rows.column != order[rows.owner])
     first = offsets(within)[rows.first].tolist()
     column, weight = position[rows.column[within]].tolist(), rows.weight[within].tolist()
-    outer = replace(
-        rows, first=offsets(~inside)[rows.first], column=rows.column[~inside], weight=rows.weight[~inside]
-    )
+    outer = replace(rows, first=offsets(~inside)[rows.first], column=rows.column[~inside], weight=rows.weight[~inside])
     row_sum, entry = outer.summer(x), order.tolist()
     numerators, denominators = x.numerators, x.denominators
     for begin, end in pairwise([0, *(np.flatnonzero(np.diff(label[order], append=-1)) + 1).tolist()]):

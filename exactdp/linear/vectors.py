@@ -68,7 +68,7 @@ class Vector:
         return np.sign(objects(self.numerators)).astype(np.int8)
 
     def _divisors(self) -> list[Integer]:
-        divisors = []
+        divisors: list[Integer] = []
         for begin in range(0, len(self.numerators), _BATCH):
             tops, bottoms = self.numerators[begin : begin + _BATCH], self.denominators[begin : begin + _BATCH]
             part = _cancelling_part(tops, bottoms)
@@ -84,6 +84,4 @@ class Vector:
         else:
             divisors = self._divisors()
         terms = zip(tops if sign > 0 else map(neg, tops), bottoms, divisors, strict=True)
-        return [
-            coprime_fraction(int(top // divisor), int(bottom // divisor)) for top, bottom, divisor in terms
-        ]
+        return [coprime_fraction(int(top // divisor), int(bottom // divisor)) for top, bottom, divisor in terms]

@@ -58,9 +58,7 @@ def intern(items: Sequence[Any]) -> tuple[Indices, list[Any]]:
     return interner.result()
 
 
-def convert_distinct(
-    distinct: Iterable[Any], codes: Indices, read: Callable[[Any], Any], place: Place
-) -> list[Any]:
+def convert_distinct(distinct: Iterable[Any], codes: Indices, read: Callable[[Any], Any], place: Place) -> list[Any]:
     """Convert each distinct item once. A refusal names the first place that holds it."""
     converted: list[Any] = []
     try:
@@ -74,7 +72,7 @@ def convert_distinct(
 @dataclass(frozen=True, eq=False)
 class Column:
     codes: Indices
-    entries: Sequence[Number | Expression]
+    entries: Sequence[Number]  # Until evaluated, some may be Expressions.
 
     @staticmethod
     def of(numbers: Iterable[Number]) -> "Column":

@@ -20,9 +20,7 @@ def read_column(codes: Indices, distinct: Sequence[Any], noise: Noise, place: Pl
     return Column(codes, [entry for entry, _ in readings])
 
 
-def read_probabilities(
-    codes: Indices, distinct: Sequence[Any], first: Indices, noise: Noise, place: Place
-) -> Column:
+def read_probabilities(codes: Indices, distinct: Sequence[Any], first: Indices, noise: Noise, place: Place) -> Column:
     """Read a column. A group of bare numbers that misses 1 by float noise gives the rest to its largest."""
     column = read_column(codes, distinct, noise, place)
     precisions = [precision_of(raw) for raw in distinct]
@@ -58,9 +56,7 @@ def check_probabilities(column: Column, first: Indices, place: Place) -> None:
     for item in np.flatnonzero(column.where(lambda p: is_rational(p) and p < 0))[:1]:
         group = int(np.searchsorted(first, item, side="right")) - 1
         negative = short_text(column.entries[column.codes[item]])
-        raise InputError(
-            f"{place(group)}: the probability {negative} is negative. Is it a reward out of place?"
-        )
+        raise InputError(f"{place(group)}: the probability {negative} is negative. Is it a reward out of place?")
     for group in np.flatnonzero(_misses_one(column, first))[:1].tolist():
         numbers = column.numbers()[first[group] : first[group + 1]].tolist()
         raise InputError(

@@ -21,9 +21,7 @@ from exactdp.model.numbers import ZERO, Number, is_rational, size_in_digits
 _RATIO = re.compile(r"(-?[0-9]+)(?:/(0*[1-9][0-9]*))?")
 _DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?")
 _TOKEN = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[^\W\d]\w*|\*\*|\S")
-_SIGNS = str.maketrans(
-    {**dict.fromkeys("−–‐‑", "-"), **dict.fromkeys("×·⋅", "*"), "÷": "/", "⁄": "/", "^": "**"}
-)
+_SIGNS = str.maketrans({**dict.fromkeys("−–‐‑", "-"), **dict.fromkeys("×·⋅", "*"), "÷": "/", "⁄": "/", "^": "**"})
 
 
 def _power(base: Number, exponent: Number) -> Number:

@@ -1,7 +1,7 @@
 """Rational functions of the free parameters: the numbers of a model whose parameters are not all fixed."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import wraps
+from functools import cmp_to_key, lru_cache, wraps
 from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mpoly_ctx
@@ -28,11 +28,7 @@ def from_flint(number: Any) -> Number:
 def _with_formula(operation: Callable[["Formula", "Formula"], Any]) -> Callable[["Formula", Any], Any]:
     @wraps(operation)
     def lifted(self: "Formula", other: Any) -> Any:
-        return (
-            operation(self, self.lift(other))
-            if isinstance(other, Formula) or is_rational(other)
-            else NotImplemented
-        )
+        return operation(self, self.lift(other)) if isinstance(other, Formula) or is_rational(other) else NotImplemented
 
     return lifted
 
@@ -172,26 +168,33 @@ class Formula:
         if bottom == "1":
             return top
         return (
-            (f"({top})" if len(self.top) > 1 else top)
-            + "/"
-            + (f"({bottom})" if {" ", "*"} & set(bottom) else bottom)
+            (f"({top})" if len(self.top) > 1 else top) + "/" + (f"({bottom})" if {" ", "*"} & set(bottom) else bottom)
         )
 
     def __str__(self) -> str:
         return self.inline(lambda name, power: name if power == 1 else f"{name}**{power}", "*")
 
     def to_sympy(self) -> Any:
-        from sympy import Add, Integer, Mul, Pow, Symbol
+        """What sympy itself would build. Its own flattening asks costly questions of every new integer."""
+        from sympy import Add, Basic, Integer, Mul, Pow
+
+        def assembled(operation: Any, parts: list[Any]) -> Any:
+            numbers, others = [p for p in parts if p.is_Number], [p for p in parts if not p.is_Number]
+            return operation(*numbers, *sorted(others, key=cmp_to_key(Basic.compare)), evaluate=False)
 
         def term(coefficient: Any, powers: list[tuple[str, int]]) -> Any:
-            product = Mul(*(Pow(Symbol(name), power) for name, power in powers))
-            if not powers or coefficient == 1:
-                return product * int(coefficient)
-            # Already in sympy's own order, so its costly flattening can be skipped.
-            return Mul(Integer(int(coefficient)), *Mul.make_args(product), evaluate=False)
+            numbers = [Integer(int(coefficient))] * (coefficient != 1 or not powers)
+            return Mul(*numbers, *_sympy_factors(tuple(powers)), evaluate=False)
 
-        top, bottom = (Add(*(term(*part) for part in terms)) for terms in self.terms())
-        return top / bottom
+        top, bottom = (assembled(Add, [term(*part) for part in sorted(terms)]) for terms in self.terms())
+        return assembled(Mul, [top, Pow(bottom, -1, evaluate=False)]) if top.is_Add and bottom.is_Add else top / bottom
+
+
+@lru_cache(4096)
+def _sympy_factors(powers: tuple[tuple[str, int], ...]) -> Any:
+    from sympy import Mul, Symbol
+
+    return Mul.make_args(Mul(*(Symbol(name) ** power for name, power in powers))) if powers else ()
 
 
 def _rank(powers: Sequence[int], names: tuple[str, ...]) -> tuple[int, ...]:

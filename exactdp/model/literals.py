@@ -61,7 +61,7 @@ def describe(raw: object) -> str:
         return quote(raw)
     if isinstance(raw, Bare | float | Rational):
         return quote(exact_text(raw) if isinstance(raw, int) else str(raw))[1:-1]
-    return {list: "a list", dict: "an object"}.get(type(raw), f"a {type(raw).__name__}")
+    return "an object" if isinstance(raw, dict) else f"a {type(raw).__name__}"
 
 
 def read_name(raw: object) -> str:

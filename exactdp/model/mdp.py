@@ -4,6 +4,7 @@ States are numbered with the acting ones first and the terminal ones last. A *ch
 of one state, and a *row* is one outcome of a choice; both are stored flat, cut by offsets.
 """
 
+import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -200,11 +201,11 @@ class MDP(Displayable):
 
     def by_choice(self, items: list[Any]) -> dict[str, dict[str, Any]]:
         pairs, cuts = list(zip(self.choice_names.tolist(), items, strict=True)), self.first_choice.tolist()
-        return self.by_state([dict(pairs[a:b]) for a, b in zip(cuts, cuts[1:], strict=False)])
+        return self.by_state([dict(pairs[a:b]) for a, b in itertools.pairwise(cuts)])
 
     def actions_marked(self, marked: Mask) -> dict[str, list[str]]:
         names, cuts = self.choice_names[marked].tolist(), offsets(marked)[self.first_choice].tolist()
-        return self.by_state([names[a:b] for a, b in zip(cuts, cuts[1:], strict=False)])
+        return self.by_state([names[a:b] for a, b in itertools.pairwise(cuts)])
 
     def checked(self) -> "MDP":
         """The model itself, once its numbers have been found valid."""

@@ -75,8 +75,8 @@ def decimal_text(number: Number, places: int) -> str:
     scaled = (2 * abs(top) * mpz(10) ** places + bottom) // (2 * bottom)
     if top and (scaled == 0 or abs(top) >= bottom * 10**21):
         return scientific_text(number, places + 1)
-    digits = str(scaled).rjust(places + 1, "0")
-    return "-" * (top < 0) + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)
+    sign, digits = "-" if top < 0 else "", str(scaled).rjust(places + 1, "0")
+    return f"{sign}{digits[:-places]}.{digits[-places:]}" if places else sign + digits
 
 
 def both_texts(number: Number) -> str:

@@ -1,5 +1,6 @@
 """Policies, and the reward process that a policy makes of a model."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -60,9 +61,7 @@ def read_mixture(groups: list[dict[int, Any]], noise: Noise, names: tuple[str, .
         return f"state {quote(names[owners(first)[item]])}" if names else "distribution"
 
     for empty in np.flatnonzero(np.diff(first) == 0)[:1]:
-        raise InputError(
-            f"{f'state {quote(names[empty])}' if names else 'distribution'}: there are no probabilities"
-        )
+        raise InputError(f"{f'state {quote(names[empty])}' if names else 'distribution'}: there are no probabilities")
     codes, distinct = intern([weight for group in groups for weight in group.values()])
     items = np.array([item for group in groups for item in group], dtype=np.intp)
     return Mixture(first, items, read_probabilities(codes, distinct, first, noise, place))
@@ -76,11 +75,7 @@ def read_decisions(mdp: MDP, raw: object) -> dict[int, dict[int, Any]]:
         with at(f"state {quote(name)}"):
             if state >= mdp.acting:
                 raise InputError("a terminal state has no action. Leave it out")
-            weights = (
-                keyed_by_name(decision, "action")
-                if isinstance(decision, Mapping)
-                else {read_name(decision): 1}
-            )
+            weights = keyed_by_name(decision, "action") if isinstance(decision, Mapping) else {read_name(decision): 1}
         decisions[state] = {mdp.choice_index(state, action): weight for action, weight in weights.items()}
     return decisions
 
@@ -91,9 +86,7 @@ def read_policy(mdp: MDP, raw: object, noise: Noise) -> Policy:
     for state in np.flatnonzero(np.diff(mdp.first_choice) == 1).tolist():
         decisions.setdefault(state, {int(mdp.first_choice[state]): 1})
     if missing := [mdp.states[state] for state in range(mdp.acting) if state not in decisions]:
-        raise InputError(
-            f"no action is given for {listing(missing)}. Only a state with one action may be left out"
-        )
+        raise InputError(f"no action is given for {listing(missing)}. Only a state with one action may be left out")
     return read_mixture([decisions[state] for state in range(mdp.acting)], noise, mdp.states)
 
 
@@ -107,9 +100,7 @@ def resolve(mdp: MDP, policy: PolicyLike, epsilon: object = None) -> Policy:
         if len(mdp.choice_names) == mdp.acting:
             return uniform(mdp)
         if len(mdp.policies) != 1:
-            raise InputError(
-                f"say which policy to use: {listing([*mdp.policies, 'uniform'])} or one of your own"
-            )
+            raise InputError(f"say which policy to use: {listing([*mdp.policies, 'uniform'])} or one of your own")
         (policy,) = mdp.policies
     if not isinstance(policy, str):
         with at("policy"):
@@ -130,7 +121,7 @@ def policy_to_dict(mdp: MDP, policy: Policy) -> dict[str, Any]:
     return mdp.by_state(
         [
             names[a] if b == a + 1 else {names[k]: weights[codes[k]] for k in range(a, b)}
-            for a, b in zip(cuts, cuts[1:], strict=False)
+            for a, b in itertools.pairwise(cuts)
         ]
     )
 

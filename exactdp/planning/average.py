@@ -95,9 +95,9 @@ def solve_average(mdp: MDP) -> Average:
     def improved(choices: Indices, expansion: tuple[Array, Array, Callable[[], Array]]) -> Indices:
         gain, bias, third = expansion
         best = np.ones(len(problem.rows), dtype=bool)
-        for vector, paid in ((lambda: gain, 0), (lambda: bias, mdp.rewards * mdp.sign), (third, 0)):
+        for vector, paid in ((gain, 0), (bias, mdp.rewards * mdp.sign), (None, 0)):
             if best.sum() > problem.size:
-                q = (expected_next(mdp, with_terminals(mdp, vector())) + paid)[best]
+                q = (expected_next(mdp, with_terminals(mdp, third() if vector is None else vector)) + paid)[best]
                 cuts = np.searchsorted(np.flatnonzero(best), problem.first)
                 best[best] = q == per_group(np.maximum, q, cuts)[problem.state[best]]
         return improve(choices, best, problem.first)
@@ -105,9 +105,7 @@ def solve_average(mdp: MDP) -> Average:
     start = first_guess(Problem.of(mdp, 1 - mpq(1, 2**20)), lambda choices: choices)
     iterates = policy_iteration(start, lambda choices: _expansion(mdp, problem, choices), improved)
     choices, (gain, bias, _) = deque(iterates, maxlen=1)[0]
-    named = [
-        mdp.by_state(list(map(to_public, with_terminals(mdp, part * mdp.sign)))) for part in (gain, bias)
-    ]
+    named = [mdp.by_state(list(map(to_public, with_terminals(mdp, part * mdp.sign)))) for part in (gain, bias)]
     return Average(mdp, named[0], named[1], mdp.by_state(mdp.choice_names[choices].tolist()), is_optimum=True)
 
 

@@ -45,9 +45,7 @@ def transition_matrix(process: MDP) -> Array:
 
 def system_matrix(process: MDP) -> Array:
     """I − γP."""
-    return np.asarray(
-        np.identity(process.acting, dtype=object) - transition_matrix(process) * process.discount
-    )
+    return np.asarray(np.identity(process.acting, dtype=object) - transition_matrix(process) * process.discount)
 
 
 def determinant_of(matrix: Array) -> Number:

@@ -59,10 +59,7 @@ def find_cycles(problem: Problem) -> Cycles:
     everywhere, nothing = np.ones(problem.size, dtype=bool), np.zeros(len(problem.rows), dtype=bool)
     earning = none = np.full(problem.size, -1)
     gaining = problem.reward_sign > 0
-    if (
-        not gaining.any()
-        or not (gaining & (never_ending := problem.staying_in(everywhere, or_ending=False))).any()
-    ):
+    if not gaining.any() or not (gaining & (never_ending := problem.staying_in(everywhere, or_ending=False))).any():
         return Cycles(none, nothing, nothing, none, None)
     inside, label = end_components(problem, never_ending)
     earning, home = _earning_without_loss(problem, inside), label[problem.state]

@@ -17,7 +17,8 @@ _ROUNDS, _SWEEPS = 12, 16
 _SOLVED_ROUNDS = 200
 _TIE = 2.0**-48
 _NOISE = 2.0**-40
-_SMALL_COMPONENT = 30
+_SMALL_COMPONENT = 150
+_DENSE = 99  # From 100 states on, LAPACK starts threads, which cost more than they save.
 
 
 def _solve(moves: Any, rewards: Floats) -> Floats:
@@ -25,6 +26,11 @@ def _solve(moves: Any, rewards: Floats) -> Floats:
     from scipy.sparse import eye_array
 
     size = len(rewards)
+    if size <= _DENSE:
+        try:
+            return np.append(np.linalg.solve(np.identity(size) - moves.toarray()[:, :size], rewards), 0)
+        except np.linalg.LinAlgError:
+            return np.full(size + 1, np.nan)
     label = components(size + 1, *(np.asarray(ends, dtype=np.intp) for ends in moves.tocoo().coords))[:size]
     order = np.argsort(label, kind="stable")
     kind = np.where(np.bincount(label)[label] > _SMALL_COMPONENT, label, -1)[order]
@@ -58,9 +64,7 @@ def guess_policy(problem: Problem, repaired: Callable[[Indices], Indices]) -> In
         top = per_group(np.maximum, q, problem.first)
         better = q[choices] < top - tie * np.abs(top)
         return (
-            np.where(better, first_marked(q == top[problem.state], problem.first), choices)
-            if better.any()
-            else choices
+            np.where(better, first_marked(q == top[problem.state], problem.first), choices) if better.any() else choices
         )
 
     def swept(choices: Indices, values: Floats, sweeps: int) -> bool:
@@ -85,8 +89,8 @@ def guess_policy(problem: Problem, repaired: Callable[[Indices], Indices]) -> In
 
     with np.errstate(all="ignore"):
         values = np.zeros(size + 1)
-        choices, unchanged = greedy(problem.first[:-1], values), False
-        for _ in range(_ROUNDS):
+        choices, unchanged, settled = greedy(problem.first[:-1], values), False, False
+        for _ in range(_ROUNDS * (size > _DENSE)):
             settled = swept(choices, values, _SWEEPS * (4 if unchanged else 1))
             choices, previous = greedy(choices, values), choices
             unchanged = choices is previous
@@ -95,7 +99,5 @@ def guess_policy(problem: Problem, repaired: Callable[[Indices], Indices]) -> In
         choices, previous = repaired(choices), choices
         if settled and unchanged and np.array_equal(choices, previous):
             return choices
-        iterates = policy_iteration(
-            choices, lambda choices: _solve(matrix[choices], rewards[choices]), improved
-        )
+        iterates = policy_iteration(choices, lambda choices: _solve(matrix[choices], rewards[choices]), improved)
         return [choices for choices, _ in islice(iterates, _SOLVED_ROUNDS)][-1]

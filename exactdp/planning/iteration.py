@@ -1,6 +1,5 @@
 """The iterations. Each yields its iterates, so traces, stopping rules and theorem checks share one loop."""
 
-import math
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import TypeVar
@@ -67,9 +66,7 @@ def policy_iteration(
             return
 
 
-def truncated_policy_iteration(
-    mdp: MDP, values: Values, sweeps: int
-) -> Iterator[tuple[Indices | None, Values]]:
+def truncated_policy_iteration(mdp: MDP, values: Values, sweeps: int) -> Iterator[tuple[Indices | None, Values]]:
     """Yield the start, then each greedy policy with the values after `sweeps` sweeps of evaluating it."""
     choices = None
     while True:
@@ -102,7 +99,7 @@ def predicted_sweeps(gamma: Number, first_change: Number, error: Number, most: i
     estimate = log(mpfr(error / start)) / (log1p(mpfr(gamma - 1)) if 2 * gamma > 1 else log(mpfr(gamma)))
     if not estimate <= most:
         return None
-    sweeps = max(math.floor(estimate) - 1, 0)
+    sweeps = max(int(estimate) - 1, 0)
     while a_priori_bound(gamma, first_change, sweeps) > error:
         sweeps += 1
     return sweeps

@@ -61,9 +61,7 @@ def occupancy(mdp: MDP, policy: PolicyLike = None, *, epsilon: object = None) ->
     return mdp.by_state(list(map(to_public, visits)))
 
 
-def stationary_distribution(
-    mdp: MDP, policy: PolicyLike = None, *, epsilon: object = None
-) -> dict[str, Fraction]:
+def stationary_distribution(mdp: MDP, policy: PolicyLike = None, *, epsilon: object = None) -> dict[str, Fraction]:
     """The long-run share of time in each state. Where the chain has several classes, it is taken from `start`.
 
     >>> import exactdp

@@ -42,9 +42,7 @@ def first_guess(problem: Problem, repaired: Callable[[Indices], Indices]) -> Ind
     return guess.guess_policy(problem, repaired) if worth_guessing else repaired(problem.first[:-1])
 
 
-def _optimise(
-    problem: Problem, repaired: Callable[[Indices], Indices], vet: Callable[[Indices], None]
-) -> Optimum:
+def _optimise(problem: Problem, repaired: Callable[[Indices], Indices], vet: Callable[[Indices], None]) -> Optimum:
     rounds = count(1)
 
     def evaluate(choices: Indices) -> Optimum:

@@ -31,8 +31,7 @@ class Valued(Displayable):
 
     def __repr__(self) -> str:
         shown = [
-            f"{state}: {short_text(value)}"
-            for (state, value), _ in zip(self.values.items(), range(6), strict=False)
+            f"{state}: {short_text(value)}" for (state, value), _ in zip(self.values.items(), range(6), strict=False)
         ]
         return f"<{type(self).__name__} {', '.join(shown)}{', ...' * (len(self.values) > 6)}>"
 

@@ -36,9 +36,7 @@ def solve(mdp: MDP) -> Solution:
     with collector_paused():
         problem = Problem.of(mdp)
         if mdp.horizon is not None:
-            return _stage(
-                mdp, problem, deque(backward_induction(problem, mdp.horizon), maxlen=1)[0], mdp.horizon
-            )
+            return _stage(mdp, problem, deque(backward_induction(problem, mdp.horizon), maxlen=1)[0], mdp.horizon)
         if mdp.discount == 1:
             return _undiscounted(mdp, problem)
         optimum = optimise_discounted(problem)
@@ -83,13 +81,9 @@ def _q_values(mdp: MDP, problem: Problem, values: Vector, infinite: Array | None
     with collector_paused():
         q: list[Any] = problem.rows.apply(values).fractions(mdp.sign)
     if infinite is not None and infinite.any():
-        rises, falls = (
-            ~problem.staying_in(infinite != sign, or_ending=True) for sign in (mdp.sign, -mdp.sign)
-        )
+        rises, falls = (~problem.staying_in(infinite != sign, or_ending=True) for sign in (mdp.sign, -mdp.sign))
         for choice in np.flatnonzero(rises | falls).tolist():
-            q[choice] = (
-                math.nan if rises[choice] and falls[choice] else math.inf if rises[choice] else -math.inf
-            )
+            q[choice] = math.nan if rises[choice] and falls[choice] else math.inf if rises[choice] else -math.inf
     return q
 
 
@@ -136,9 +130,7 @@ def _undiscounted(mdp: MDP, problem: Problem) -> Solution:
     infinite = total.survey.unbounded.astype(int) - ~total.survey.safe
     policy = attaining_policy(problem, total)
     optimal = optimal_choices(problem, total, policy)
-    solution = _solution(
-        mdp, total.values, optimal, lambda: _q_values(mdp, problem, total.values, infinite), policy
-    )
+    solution = _solution(mdp, total.values, optimal, lambda: _q_values(mdp, problem, total.values, infinite), policy)
     if not infinite.any():
         return solution
     worth = np.where(infinite * mdp.sign > 0, math.inf, -math.inf).tolist()

@@ -35,7 +35,5 @@ def improving_policies(mdp: MDP, start: Policy) -> Iterator[Evaluation]:
         if mdp.discount == 1:
             # Among ties, keep clear of loops that the random policy would have left.
             choices = steered(Problem.of(mdp), choices, best, first.vector[: mdp.acting] == 0)
-    for _, result in policy_iteration(
-        choices, lambda choices: evaluate(mdp, deterministic(choices)), improved
-    ):
+    for _, result in policy_iteration(choices, lambda choices: evaluate(mdp, deterministic(choices)), improved):
         yield result

@@ -82,9 +82,7 @@ def attaining_policy(problem: Problem, total: Total) -> Indices:
     choices = first_marked(total.tight, problem.first)
     if total.looping.any():
         resting = first_marked(_resting_choices(problem, total), problem.first)
-        choices = steered(
-            problem, np.where(resting >= 0, resting, choices), total.tight, np.zeros_like(found.safe)
-        )
+        choices = steered(problem, np.where(resting >= 0, resting, choices), total.tight, np.zeros_like(found.safe))
         choices = steered(problem, choices, total.tight, resting >= 0)
     if found.unbounded.any():
         earning = found.cycles.earning
@@ -134,16 +132,12 @@ def _keeping_infinity(problem: Problem, found: Survey, policy: Indices) -> Mask:
 
     accept_around(found.cycles.earning)
     # Where the policy neither leaves nor loses, any class that one positive reward joins must earn.
-    clean = ~reaching(
-        problem, marking(problem, policy), ~unbounded | (problem.reward_sign[policy] < 0), or_ending=True
-    )
+    clean = ~reaching(problem, marking(problem, policy), ~unbounded | (problem.reward_sign[policy] < 0), or_ending=True)
     keeping |= clean[state] & (problem.reward_sign > 0) & problem.staying_in(clean, or_ending=False)
     for choice in np.flatnonzero(possible & ~keeping).tolist():
         if not keeping[choice]:
             announce(f"testing which actions keep an infinite value: {100 * choice // len(state)}%")
-            forced = problem.restricted(
-                (state != state[choice]) | mask_of([choice], len(state)), unbounded & False
-            )
+            forced = problem.restricted((state != state[choice]) | mask_of([choice], len(state)), unbounded & False)
             after = survey(forced)
             if np.array_equal(after.unbounded, unbounded):
                 keeping[choice] = True

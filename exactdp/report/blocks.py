@@ -115,9 +115,7 @@ class Style:
         return Table(header, [gap if item is None else row(item) for item in self.some(items, most)], align)
 
     def names(self, names: Sequence[str], most: int = 12) -> str:
-        return ", ".join(
-            f"({len(names) - most:,} more)" if name is None else name for name in self.some(names, most)
-        )
+        return ", ".join(f"({len(names) - most:,} more)" if name is None else name for name in self.some(names, most))
 
     def decimal(self, number: Number) -> str:
         return decimal_text(number, self.digits)

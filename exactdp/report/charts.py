@@ -32,9 +32,7 @@ def _positions(axis: Any, names: Sequence[str]) -> dict[str, float]:
         return {name: int(name) for name in names}
     ticks = range(0, len(names), math.ceil(len(names) / _LABELS))
     slanted = axis.axis_name == "x" and len(names) > 8
-    axis.set_ticks(
-        ticks, [label(names[i]) for i in ticks], **({"rotation": 60, "ha": "right"} if slanted else {})
-    )
+    axis.set_ticks(ticks, [label(names[i]) for i in ticks], **({"rotation": 60, "ha": "right"} if slanted else {}))
     return {name: i for i, name in enumerate(names)}
 
 
@@ -62,9 +60,7 @@ def values_by_state(figure: Any, result: Any) -> None:
         title=label(mdp.name) + " (infinite values are not drawn)" * bool(result.cycles),
     )
     chosen = (
-        result.optimal_actions
-        if optimum
-        else {s: [d] if isinstance(d, str) else d for s, d in result.policy.items()}
+        result.optimal_actions if optimum else {s: [d] if isinstance(d, str) else d for s, d in result.policy.items()}
     )
     y = _positions(lower.yaxis, list(dict.fromkeys(mdp.choice_names.tolist())))
     pairs = [(x[state], y[action]) for state, actions in chosen.items() for action in actions]
@@ -140,14 +136,8 @@ def regions(figure: Any, result: Any) -> None:
         axes.axvline(low, color="0.5", linewidth=0.6)
         if share > 0.025:
             name = str(number) if region.status == "finite" else f"{number}: {region.status}"
-            axes.text(
-                (low + high) / 2, 1.01, name, ha="center", va="bottom", transform=axes.get_xaxis_transform()
-            )
-        x = (
-            np.linspace(low, high, 4 + int(150 * share))[1:-1]
-            if share > 1e-9 and region.policy
-            else np.zeros(0)
-        )
+            axes.text((low + high) / 2, 1.01, name, ha="center", va="bottom", transform=axes.get_xaxis_transform())
+        x = np.linspace(low, high, 4 + int(150 * share))[1:-1] if share > 1e-9 and region.policy else np.zeros(0)
         x = np.concatenate([[low + (high - low) / 1e4], x, [high - (high - low) / 1e4]]) if len(x) else x
         for colour, state in enumerate(states):
             if len(x) and is_finite(formula := region.formulas[state]):

@@ -11,9 +11,7 @@ from exactdp.model.mdp import MDP
 from exactdp.model.numbers import decimal_text, short_text
 from exactdp.report.charts import drawable, label
 
-_DIRECTIONS = {
-    arrow: (math.cos(k * math.pi / 4), math.sin(k * math.pi / 4)) for k, arrow in enumerate("→↘↓↙←↖↑↗")
-}
+_DIRECTIONS = {arrow: (math.cos(k * math.pi / 4), math.sin(k * math.pi / 4)) for k, arrow in enumerate("→↘↓↙←↖↑↗")}
 _NUMBERED_SIDE, _ARROWED_SIDE = 16, 60
 
 
@@ -39,17 +37,15 @@ def heat_map(figure: Any, result: Any) -> None:
             if direction := _DIRECTIONS.get(layout.arrows.get(action)):
                 arrows.append((x, y, *direction, ink))
             else:
-                axes.text(
-                    x + 0.32, y + 0.32, layout.arrows.get(action, ""), ha="center", va="center", color=ink
-                )
+                axes.text(x + 0.32, y + 0.32, layout.arrows.get(action, ""), ha="center", va="center", color=ink)
         if side <= _NUMBERED_SIDE:
             text = decimal_text(result.values[state], 2 if abs(values[x, y]) < 10 else 1)
             axes.text(x, y, text, ha="center", va="center", color=ink, fontsize=10 * cell)
     if arrows:
-        x, y, across, down, inks = map(np.array, zip(*arrows, strict=True))
+        xs, ys, across, down, inks = map(np.array, zip(*arrows, strict=True))
         start = 0.24 if side <= _NUMBERED_SIDE else 0
         axes.quiver(
-            *(x + start * across, y + start * down, (0.45 - start) * across, (0.45 - start) * down),
+            *(xs + start * across, ys + start * down, (0.45 - start) * across, (0.45 - start) * down),
             color=inks,
             angles="xy",
             scale_units="xy",
@@ -66,9 +62,7 @@ def heat_map(figure: Any, result: Any) -> None:
 
 def transitions(figure: Any, mdp: MDP) -> None:
     limits.require_at_most(len(mdp.states), limits.DIAGRAM_STATES, "the number of states in a diagram")
-    limits.require_at_most(
-        len(mdp.transitions.target), limits.DIAGRAM_ROWS, "the number of rows in a diagram"
-    )
+    limits.require_at_most(len(mdp.transitions.target), limits.DIAGRAM_ROWS, "the number of rows in a diagram")
     figure.set_size_inches(8, 7)
     axes, rows = figure.subplots(), mdp.transitions
     angles = math.pi * 3 / 4 - 2 * math.pi * np.arange(len(mdp.states)) / len(mdp.states)
@@ -79,9 +73,7 @@ def transitions(figure: Any, mdp: MDP) -> None:
             "boxstyle": "round,pad=0.7" if index < mdp.acting else "square,pad=0.7",
             "fc": "#dbe9f6" if index < mdp.acting else "0.85",
         }
-        boxes[state] = axes.text(
-            *spot, label(state), ha="center", va="center", bbox=box, fontsize=11, zorder=3
-        )
+        boxes[state] = axes.text(*spot, label(state), ha="center", va="center", bbox=box, fontsize=11, zorder=3)
     edges = defaultdict(list)
     for state, action, target, p, r in mdp.labelled_rows(rows):
         edges[state, target].append(
@@ -117,7 +109,5 @@ def transitions(figure: Any, mdp: MDP) -> None:
             zorder=5,
         )
     paid = "reward" if mdp.objective == "max" else "cost"
-    axes.set(
-        xlim=(-1.9, 1.9), ylim=(-1.65, 1.65), aspect="equal", title=f"Edges show action: probability, {paid}"
-    )
+    axes.set(xlim=(-1.9, 1.9), ylim=(-1.65, 1.65), aspect="equal", title=f"Edges show action: probability, {paid}")
     axes.set_axis_off()

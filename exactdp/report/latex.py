@@ -34,9 +34,7 @@ _PREAMBLE = r"""\documentclass{article}
 
 _SYMBOLS = {
     **{letter: "\\" + name for letter, name in tex.GREEK.items()},
-    **dict(
-        zip("−*<>|₀₁ᵏᵗ⁻¹²", ["-", "*", "<", ">", "|", "_0", "_1", "^k", "^t", "^-", "^1", "^2"], strict=True)
-    ),
+    **dict(zip("−*<>|₀₁ᵏᵗ⁻¹²", ["-", "*", "<", ">", "|", "_0", "_1", "^k", "^t", "^-", "^1", "^2"], strict=True)),
     "↑": r"\uparrow",
     "→": r"\rightarrow",
     "↓": r"\downarrow",
@@ -80,9 +78,7 @@ _ONE_PAGE = 30
 
 
 def _character(c: str) -> str:
-    latin = c.isascii() or (
-        "À" <= c <= "ž" and (c in "ßæÆøØłŁœŒ" or unicodedata.normalize("NFD", c)[0].isascii())
-    )
+    latin = c.isascii() or ("À" <= c <= "ž" and (c in "ßæÆøØłŁœŒ" or unicodedata.normalize("NFD", c)[0].isascii()))
     return _ESCAPES.get(c) or (c if latin else rf"\texttt{{<U+{ord(c):04X}>}}")
 
 
@@ -96,16 +92,12 @@ def _tree(tree: Tree) -> str:
         actions.append(row + (len(outcomes) - 1) / 2)
         lines.append(rf"\node[draw, fill=black!10] (a{number}) at (4.5, {-actions[-1]}) {{${action}$}};")
         for edge, leaf in outcomes:
-            lines.append(
-                rf"\node[draw, rounded corners, anchor=west] (n{row}) at (11.5, {-row}) {{${leaf}$}};"
-            )
+            lines.append(rf"\node[draw, rounded corners, anchor=west] (n{row}) at (11.5, {-row}) {{${leaf}$}};")
             lines.append(
                 rf"\draw[->] (a{number}.east) -- (8, {-row}) -- node[above, font=\small] {{${edge}$}} (n{row}.west);"
             )
             row += 1
-    lines.append(
-        rf"\node[draw, rounded corners] (s) at (0, {-sum(actions) / len(actions):.2f}) {{${tree.root}$}};"
-    )
+    lines.append(rf"\node[draw, rounded corners] (s) at (0, {-sum(actions) / len(actions):.2f}) {{${tree.root}$}};")
     lines += [rf"\draw[->] (s.east) -- (a{number}.west);" for number in range(len(actions))]
     return "\\fit{\\begin{tikzpicture}[yscale=0.85]\n" + "\n".join(lines) + "\n\\end{tikzpicture}}"
 

@@ -44,8 +44,7 @@ class Markdown:
         if isinstance(block, Table):
             rules = [{"l": ":--", "r": "--:", "c": ":-:"}[align] for align in block.align]
             header, *rows = (
-                [self.inline(item) for item in row]
-                for row in (block.header or [""] * len(rules), *block.rows)
+                [self.inline(item) for item in row] for row in (block.header or [""] * len(rules), *block.rows)
             )
             return "\n".join(f"| {' | '.join(row)} |" for row in (header, rules, *rows))
         if isinstance(block, Equations):

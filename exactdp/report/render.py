@@ -52,22 +52,17 @@ def write(result: Any, form: str, style: Style, encoding: str = "utf-8", colour:
     if form == "json":
         if hasattr(pages, "json_text"):
             return str(pages.json_text(result))
-        read = (
-            {"float_noise": {"count": noise.count, "largest_change": exact_text(noise.largest)}}
-            if noise
-            else {}
-        )
+        read = {"float_noise": {"count": noise.count, "largest_change": exact_text(noise.largest)}} if noise else {}
         with collector_paused():
-            return json.dumps(
-                pages.data(result, style) | read, indent=1 if not mdp or mdp.acting < 2000 else None
-            )
+            return json.dumps(pages.data(result, style) | read, indent=1 if not mdp or mdp.acting < 2000 else None)
     style.typeset = form != "table"
     blocks = pages.page(result, style)
     if noise:
         change = scientific_text(noise.largest)
         blocks.append(
             Paragraph(
-                f"Float noise: {count(noise.count, 'number')} read as a nearby fraction; the largest change is ≈{change}."
+                f"Float noise: {count(noise.count, 'number')} read as a nearby fraction; "
+                f"the largest change is ≈{change}."
             )
         )
     writer = (
@@ -103,9 +98,7 @@ def render(
     warm        5/2        2.5  slow
     overheated    0        0.0  (terminal)
     """
-    return write(
-        result, format, Style(digits, full, working=format in ("markdown", "latex"), q=q, verbose=verbose)
-    )
+    return write(result, format, Style(digits, full, working=format in ("markdown", "latex"), q=q, verbose=verbose))
 
 
 def notebook_markdown(result: Any) -> str:

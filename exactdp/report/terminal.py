@@ -96,8 +96,7 @@ class Terminal:
                 parts.append(self.painted(self.plain(block.text), 1) + "\n")
             elif isinstance(block, Paragraph):
                 parts.append(
-                    textwrap.fill(self.plain(block.text), 100, break_long_words=False, break_on_hyphens=False)
-                    + "\n\n"
+                    textwrap.fill(self.plain(block.text), 100, break_long_words=False, break_on_hyphens=False) + "\n\n"
                 )
             elif isinstance(block, Table):
                 parts.append(self.table(block) + "\n\n")

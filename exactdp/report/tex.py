@@ -9,9 +9,9 @@ from exactdp.model.numbers import Number, exact_text, is_finite, is_rational, sh
 from exactdp.report.blocks import Style
 
 GREEK = {
-    chr(code): name
+    chr(code): spelt
     for code in range(ord("α"), ord("ω") + 1)
-    if (name := unicodedata.name(chr(code)).split()[-1].lower().replace("lamda", "lambda")) != "omicron"
+    if (spelt := unicodedata.name(chr(code)).split()[-1].lower().replace("lamda", "lambda")) != "omicron"
 }
 _LONGEST_FORMULA = 1500
 
@@ -22,11 +22,7 @@ def variable(name: str, power: int = 1) -> str:
     if stem in GREEK.values():
         stem = "\\" + stem
     elif len(stem) != 1 or not stem.isascii() or stem == "_":
-        stem = (
-            r"\mathit{"
-            + "".join(c if c.isascii() else f"u{ord(c):x}" for c in stem).replace("_", r"\_")
-            + "}"
-        )
+        stem = r"\mathit{" + "".join(c if c.isascii() else f"u{ord(c):x}" for c in stem).replace("_", r"\_") + "}"
     return stem + f"_{{{digits}}}" * bool(digits) + f"^{{{power}}}" * (power != 1)
 
 
@@ -43,7 +39,7 @@ def number(value: Number, style: Style) -> str:
     if "…" in text:
         style.shortened.add("numbers")
     top, _, bottom = text.replace("…", r"\ldots ").partition("/")
-    return "-" * (value < 0) + (rf"\frac{{{top}}}{{{bottom}}}" if bottom else top)
+    return ("-" if value < 0 else "") + (rf"\frac{{{top}}}{{{bottom}}}" if bottom else top)
 
 
 def factor(value: Number, style: Style) -> str:

@@ -119,10 +119,7 @@ class Algebraic:
 
     def decimal(self, places: int) -> str:
         width = fmpq(1, 10 ** (places + 1))
-        while (
-            self.fraction is None
-            and len({decimal_text(from_flint(x), places) for x in (self.low, self.high)}) > 1
-        ):
+        while self.fraction is None and len({decimal_text(from_flint(x), places) for x in (self.low, self.high)}) > 1:
             self.narrow(width)
             width /= 2**16
         return decimal_text(from_flint(self.low), places)
@@ -167,9 +164,7 @@ class Algebraic:
 
     @property
     def polynomial_text(self) -> str:
-        terms = [
-            (c, f"x**{k}" if k > 1 else "x" * k) for k, c in enumerate(self.minimal_polynomial.coeffs()) if c
-        ]
+        terms = [(c, f"x**{k}" if k > 1 else "x" * k) for k, c in enumerate(self.minimal_polynomial.coeffs()) if c]
         text = " + ".join(f"{c}*{power}" if power else str(c) for c, power in reversed(terms))
         return f" {text}".replace("+ -", "- ").replace(" 1*", " ").strip()
 

@@ -51,18 +51,14 @@ class ClosedForm(Displayable):
     variables: list[Formula]
 
     def __repr__(self) -> str:
-        return (
-            f"<ClosedForm in {', '.join(map(str, self.variables)) or 'numbers'}: {self.mdp.acting} equations>"
-        )
+        return f"<ClosedForm in {', '.join(map(str, self.variables)) or 'numbers'}: {self.mdp.acting} equations>"
 
     @cached_property
     def process(self) -> MDP:
         return under(self.mdp, self.followed)
 
     def _endless(self) -> Array:
-        return (
-            recurrent(self.process) >= 0 if self.mdp.discount == 1 else np.zeros(self.mdp.acting, dtype=bool)
-        )
+        return recurrent(self.process) >= 0 if self.mdp.discount == 1 else np.zeros(self.mdp.acting, dtype=bool)
 
     def _values_over(self, horizon: int | None) -> Values:
         process = self.process
@@ -81,11 +77,7 @@ class ClosedForm(Displayable):
     @cached_property
     def formulas(self) -> Values:
         """The values in the arithmetic used inside."""
-        return (
-            self._values_over(self.mdp.horizon)
-            if self.variables
-            else evaluate(self.mdp, self.followed).vector
-        )
+        return self._values_over(self.mdp.horizon) if self.variables else evaluate(self.mdp, self.followed).vector
 
     @cached_property
     def q_formulas(self) -> QValues:
@@ -150,9 +142,7 @@ class ClosedForm(Displayable):
             conditions.append(f"0 <= {mdp.discount} {'<=' if up_to_one else '<'} 1")
         # At γ = 1 a probability of 0 can cut off the way to the end.
         relation = ">" if mdp.discount == 1 and mdp.horizon is None else ">="
-        chances = [
-            p for p in (*rows.probability.entries, *self.followed.weight.entries) if not is_rational(p)
-        ]
+        chances = [p for p in (*rows.probability.entries, *self.followed.weight.entries) if not is_rational(p)]
         conditions += [f"{p} {relation} 0" for p in chances]
         for entry in (*chances, *rows.reward.entries):
             if not is_rational(entry) and not entry.bottom.is_one():
@@ -160,9 +150,7 @@ class ClosedForm(Displayable):
         return list(dict.fromkeys(conditions))
 
 
-def closed_form(
-    mdp: MDP, policy: PolicyLike = None, *, free: Sequence[str] = (), epsilon: object = None
-) -> ClosedForm:
+def closed_form(mdp: MDP, policy: PolicyLike = None, *, free: Sequence[str] = (), epsilon: object = None) -> ClosedForm:
     """A policy's values as sympy expressions in the `free` parameters, of which "gamma" is always one.
 
     >>> import exactdp

@@ -5,18 +5,21 @@ Each is the sign of a polynomial, a *guard*. Until a guard has a root, the same 
 same formulas optimal.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 from flint import fmpq_poly, fmpz_poly
 
 from exactdp.base import limits
-from exactdp.base.arrays import Array, Indices, first_marked, objects, per_group
+from exactdp.base.arrays import Array, Indices, first_marked, gather, objects, per_group
 from exactdp.base.errors import InputError, NoLimitError
+from exactdp.linear.rows import Rows
 from exactdp.model.formulas import Formula, Polynomial, with_free
 from exactdp.model.mdp import MDP
-from exactdp.model.numbers import Number, is_finite
+from exactdp.model.numbers import ONE, Number, is_finite
 from exactdp.model.policy import choices_of
 from exactdp.planning.horizon import backward_induction
 from exactdp.planning.problem import Problem
@@ -24,7 +27,16 @@ from exactdp.planning.results import Solution
 from exactdp.planning.solver import solve
 from exactdp.planning.structure import closed_classes, members
 from exactdp.planning.total import total_reward
+from exactdp.symbolic.sieve import FEWEST_STATES, MOST_STATES, Sieve
 from exactdp.symbolic.systems import System, common_multiple, in_gamma
+
+
+# Hands out one guard after another that may have a root between two rationals, then None.
+Guards: TypeAlias = Callable[[Any, Any], Polynomial | None]
+
+
+def listed(polynomials: list[Polynomial]) -> Guards:
+    return lambda low, high: polynomials.pop() if polynomials else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +55,7 @@ class Sample:
     reason: str = ""
     solution: Solution | None = None
     values: Quotients | None = None
-    guards: list[Polynomial] = field(default_factory=list)
+    guards: Guards = field(default_factory=lambda: listed([]))
     cyclic: bool = False
 
 
@@ -54,9 +66,7 @@ def _univariate(polynomial: Polynomial) -> Polynomial:
 
 def _over_one_bottom(formulas: list[Formula]) -> Quotients:
     bottom = common_multiple((formula.bottom for formula in formulas), formulas[0].bottom)
-    parts = [
-        _univariate(part) for part in (*(f.top * (bottom / f.bottom) for f in formulas), bottom * 0, bottom)
-    ]
+    parts = [_univariate(part) for part in (*(f.top * (bottom / f.bottom) for f in formulas), bottom * 0, bottom)]
     scale = common_multiple((fmpz_poly([part.denom()]) for part in parts), fmpz_poly([1]))[0]
     *tops, last = ((part * scale).numer() for part in parts)
     return Quotients(objects(tops), last)
@@ -70,6 +80,9 @@ class Line:
         self.free, (self.variable,) = with_free(mdp, [name])
         self.undiscounted = mdp.horizon is None and self.free.discount == 1
         self.system = System(self.free, self.variable)
+        self._only_gamma = (
+            self.system.free_gamma and self.system.numeric_moves and self.free.transitions.reward.is_numeric
+        )
         limits.require_at_most(mdp.horizon or 0, limits.FORMULA_TERMS, "the horizon of a formula")
 
     def numerator(self, number: Number) -> Polynomial:
@@ -98,17 +111,35 @@ class Line:
         scaled = _over_one_bottom([self.variable.lift(number) for number in numbers])
         return scaled.tops[probability.codes], scaled.tops[len(probability.entries) : -1], scaled.bottom
 
-    def _lookahead(self, values: Quotients) -> Quotients:
+    def _lookahead(self, values: Quotients, choices: Indices) -> Quotients:
         (weights, rewards, scale), rows = self._coefficients, self.free.transitions
-        ahead = per_group(np.add, weights * values.tops[np.minimum(rows.target, self.mdp.acting)], rows.first)
-        return Quotients(ahead + rewards * objects([values.bottom]), values.bottom * scale)
+        items, first = gather(rows.first, choices)
+        ahead = per_group(np.add, weights[items] * values.tops[np.minimum(rows.target[items], self.mdp.acting)], first)
+        return Quotients(ahead + rewards[choices] * objects([values.bottom]), values.bottom * scale)
 
-    def _advantages(self, values: Quotients) -> Array:
-        scaled = values.tops * objects([self._coefficients[2]])
-        return np.asarray(self._lookahead(values).tops - scaled[self.mdp.choice_state])
+    def _advantages(self, values: Quotients, choices: Indices) -> list[Polynomial]:
+        scaled = values.tops[self.mdp.choice_state[choices]] * objects([self._coefficients[2]])
+        return list(self._lookahead(values, choices).tops - scaled) if len(choices) else []
+
+    @cached_property
+    def _undiscounted_rows(self) -> Rows:
+        return Problem.of(self.mdp, ONE).rows
+
+    def _discounted(self, policy: Indices) -> tuple[Quotients, Guards]:
+        values, mdp = self._values(policy), self.mdp
+        if not (self._only_gamma and FEWEST_STATES <= mdp.acting <= MOST_STATES):
+            return values, listed(self._advantages(values, np.setdiff1d(np.arange(len(mdp.choice_names)), policy)))
+        tops = [top * mdp.sign for top in values.tops]
+        sieve = Sieve(self._undiscounted_rows, mdp.choice_state, tops, values.bottom, skipped=policy)
+
+        def suspect(low: Any, high: Any) -> Polynomial | None:
+            choice = sieve.pop(low, high)
+            return None if choice is None else self._advantages(values, np.array([choice]))[0]
+
+        return values, suspect
 
     def _values(self, choices: Indices) -> Quotients:
-        if self.system.free_gamma and self.system.numeric_moves and self.free.transitions.reward.is_numeric:
+        if self._only_gamma:
             tops, bottom = in_gamma(self.system.rows(choices), self.free.rewards[choices])
             return Quotients(objects([*tops, fmpz_poly()]), bottom)
         return _over_one_bottom(self.system.solve(choices))
@@ -134,36 +165,34 @@ class Line:
             values, guards = self._staged(fixed, fixed.horizon)
         else:
             assert found.solution is not None
-            values = self._values(choices_of(fixed, found.solution.policy))
-            guards = list(self._advantages(values))
-        guards = [guard for guard in guards if guard.degree() > 0]
+            values, guards = self._discounted(choices_of(fixed, found.solution.policy))
         return Sample(found.status, found.reason, found.solution, values, guards, cyclic)
 
-    def _staged(self, fixed: MDP, horizon: int) -> tuple[Quotients, list[Polynomial]]:
+    def _staged(self, fixed: MDP, horizon: int) -> tuple[Quotients, Guards]:
         problem, guards = Problem.of(fixed), list[Polynomial]()
         values = Quotients(objects([fmpz_poly()] * (fixed.acting + 1)), fmpz_poly([1]))
         for backup in backward_induction(problem, horizon):
-            q = self._lookahead(values)
+            q = self._lookahead(values, np.arange(len(problem.rows)))
             best = q.tops[first_marked(backup.greedy(problem.state), problem.first)]
             guards += list(q.tops - best[problem.state])
             values = Quotients(objects([*best, fmpz_poly()]), q.bottom)
-        return values, guards
+        return values, listed(guards)
 
-    def _total(self, fixed: MDP) -> tuple[Quotients, list[Polynomial], bool]:
+    def _total(self, fixed: MDP) -> tuple[Quotients, Guards, bool]:
         problem = Problem.of(fixed)
         total = total_reward(problem)
         found, cycles, values = total.survey, total.survey.cycles, self._values(total.ending)
         finite = found.safe & ~found.unbounded
-        guards = list(self._advantages(values)[found.safe_choices & finite[problem.state]])
+        guards = self._advantages(values, np.flatnonzero(found.safe_choices & finite[problem.state]))
         guards += list(values.tops[:-1][found.resting | problem.states_with(total.looping)])
         if cycles.examined.any():
             potential = self._values(cycles.stopping)
-            guards += [*self._advantages(potential)[cycles.examined], *potential.tops]
+            guards += [*self._advantages(potential, np.flatnonzero(cycles.examined)), *potential.tops]
         if cut := [states[0] for states in members(closed_classes(problem, cycles.earning))]:
             opened = cycles.earning.copy()
             opened[cut] = -1
-            guards += list(self._advantages(self._values(opened))[cycles.earning[cut]])
-        return values, guards, bool(cut or cycles.examined.any() or total.looping.any())
+            guards += self._advantages(self._values(opened), cycles.earning[cut])
+        return values, listed(guards), bool(cut or cycles.examined.any() or total.looping.any())
 
     def formulas(self, sample: Sample) -> dict[str, Number]:
         """The sample's values for all states: formulas, or infinities."""
@@ -172,8 +201,6 @@ class Line:
         widened, tops = self.system.widened, sample.values.tops
         bottom, names = widened(sample.values.bottom), self.variable.names
         return {
-            state: Formula(widened(tops[min(i, self.mdp.acting)]), bottom, names)
-            if is_finite(value)
-            else value
+            state: Formula(widened(tops[min(i, self.mdp.acting)]), bottom, names) if is_finite(value) else value
             for i, (state, value) in enumerate(sample.solution.values.items())
         }

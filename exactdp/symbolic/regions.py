@@ -24,7 +24,7 @@ from exactdp.model.numbers import Number, is_finite, to_exact, to_float
 from exactdp.planning.results import Solution
 from exactdp.symbolic.algebraic import Algebraic, root_bound, roots_from, sign_changes
 from exactdp.symbolic.closed_form import to_sympy
-from exactdp.symbolic.guards import Line, Sample
+from exactdp.symbolic.guards import Guards, Line, Sample, listed
 
 End: TypeAlias = Algebraic | float  # The float is -inf or inf.
 _Piece: TypeAlias = tuple[End, End, Sample]
@@ -125,11 +125,18 @@ def _between(lower: End, upper: End) -> Any:
     return (((lower.high + upper.low) / 2 * scale).floor() | 1) / scale
 
 
-def _reach(guards: list[Polynomial], point: Any, lower: End, upper: End) -> tuple[End, End]:
-    """The roots of the guards that are nearest to `point` on either side, or else the given ends."""
-    for guard in guards:
-        low = lower.low if isinstance(lower, Algebraic) else min(-root_bound(guard), point - 1)
-        high = upper.high if isinstance(upper, Algebraic) else max(root_bound(guard), point + 1)
+def _reach(guards: Guards, point: Any, lower: End, upper: End) -> tuple[End, End] | None:
+    """The roots of the guards nearest to `point` on either side, or else the given ends. None if it is a root."""
+
+    def hull(far: Any) -> tuple[Any, Any]:
+        return lower.low if isinstance(lower, Algebraic) else -far, upper.high if isinstance(upper, Algebraic) else far
+
+    while (guard := guards(*hull(fmpq(2)))) is not None:
+        if guard.degree() < 1:
+            continue
+        if not guard(point):
+            return None
+        low, high = hull(root_bound(guard) + abs(point))
         if sign_changes(guard, low, high):
             if (root := next(roots_from(guard, point, low), None)) and _compare(root, lower) > 0:
                 lower = root
@@ -141,7 +148,6 @@ def _reach(guards: list[Polynomial], point: Any, lower: End, upper: End) -> tupl
 def _pieces(line: Line, lower: End, upper: End) -> Iterator[_Piece]:
     """Open intervals in ascending order that cover all but their own ends, each with its answer."""
     pending: list[tuple[End, End, Sample | None]] = [(lower, upper, None)]
-    structure = [guard for guard in line.structure if guard.degree() > 0]
     while pending:
         lower, upper, sample = pending.pop()
         if sample is not None:
@@ -149,23 +155,19 @@ def _pieces(line: Line, lower: End, upper: End) -> Iterator[_Piece]:
         elif _compare(lower, upper) < 0:
             point = _between(lower, upper)
             announce(f"finding regions near {line.name} = {to_float(from_flint(point)):.4g}")
-            sample = line.sample(from_flint(point)) if all(guard(point) for guard in structure) else None
-            if sample is None or not all(guard(point) for guard in sample.guards):
-                pending += [
-                    (Algebraic.rational(point), upper, None),
-                    (lower, Algebraic.rational(point), None),
-                ]
+            if ends := _reach(listed(line.structure.copy()), point, lower, upper):
+                sample = line.sample(from_flint(point))
+                ends = _reach(sample.guards, point, *ends)
+            if ends:
+                pending += [(ends[1], upper, None), (*ends, sample), (lower, ends[0], None)]
             else:
-                start, end = _reach(structure + sample.guards, point, lower, upper)
-                pending += [(end, upper, None), (start, end, sample), (lower, start, None)]
+                pending += [(Algebraic.rational(point), upper, None), (lower, Algebraic.rational(point), None)]
 
 
 def _same_answer(one: Sample, other: Sample) -> bool:
     if one.solution is None or other.solution is None or one.values is None or other.values is None:
         return one.status == other.status
-    infinities = [
-        [v if not is_finite(v) else 0 for v in s.values.values()] for s in (one.solution, other.solution)
-    ]
+    infinities = [[v if not is_finite(v) else 0 for v in s.values.values()] for s in (one.solution, other.solution)]
     return (
         one.solution.optimal_actions == other.solution.optimal_actions
         and infinities[0] == infinities[1]
@@ -197,9 +199,7 @@ def _examine(line: Line, end: Algebraic, sides: list[Sample]) -> tuple[list[bool
         included = [_holds_at(line, side, end.fraction, there) for side in sides]
         return included, None if any(included) else Point(end, there.status, there.reason, there.solution)
     if any(end.is_root_of(pole) for pole in line.poles):
-        return [side.status == "invalid" for side in sides], Point(
-            end, "invalid", "a number divides by zero", None
-        )
+        return [side.status == "invalid" for side in sides], Point(end, "invalid", "a number divides by zero", None)
     at_one = line.mdp.horizon is None and end.is_root_of(line.numerator(1 - line.free.discount))
     included = [side.solution is not None and not at_one for side in sides]
     reason = "the model's graph or cycles may change at this irrational point"
@@ -239,9 +239,7 @@ def regions(mdp: MDP, over: str = "gamma", *, lower: object = None, upper: objec
 
     def region(piece: _Piece, includes_lower: bool) -> Region:
         low, high, sample = piece
-        policy, actions = (
-            (sample.solution.policy, sample.solution.optimal_actions) if sample.solution else ({}, {})
-        )
+        policy, actions = (sample.solution.policy, sample.solution.optimal_actions) if sample.solution else ({}, {})
         formulas = partial(line.formulas, sample)
         return Region(low, high, sample.status, sample.reason, policy, actions, formulas, includes_lower)
 
@@ -250,9 +248,7 @@ def regions(mdp: MDP, over: str = "gamma", *, lower: object = None, upper: objec
         sides = [piece[2] for piece in (before, after) if piece]
         end = before[1] if before else pieces[0][0]
         unexamined = after is None and is_gamma and upper is None and mdp.horizon is None
-        included, point = (
-            ([False], None) if isinstance(end, float) or unexamined else _examine(line, end, sides)
-        )
+        included, point = ([False], None) if isinstance(end, float) or unexamined else _examine(line, end, sides)
         points += [point] if point else []
         if before and after and all(included) and _same_answer(*sides):
             found[-1] = replace(found[-1], upper=after[1])

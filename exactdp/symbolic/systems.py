@@ -56,8 +56,7 @@ def in_gamma(rows: Rows, rewards: Array) -> tuple[list[Polynomial], Polynomial]:
     # So far the variable is γ/scale, which kept everything in integers.
     shrink = fmpq_poly([0, 1], scale)
     top = [
-        determinant.mul_low(fmpz_poly(column), size)
-        for column in np.array([term * 0, *series])[1:].T[:size].tolist()
+        determinant.mul_low(fmpz_poly(column), size) for column in np.array([term * 0, *series])[1:].T[:size].tolist()
     ]
     scaled = [fmpq_poly(polynomial)(shrink) for polynomial in [*top, determinant * unit]]
     common = int(lcm(*(int(polynomial.denom()) for polynomial in scaled)))
@@ -72,9 +71,7 @@ class System:
         limits.require_at_most(mdp.acting, limits.FORMULA_STATES, "the number of states in a formula")
         self.mdp, self.variable = mdp, variable
         self.free_gamma = variable.names[0] == "gamma"
-        self.numeric_moves = mdp.transitions.probability.is_numeric and (
-            self.free_gamma or is_rational(mdp.discount)
-        )
+        self.numeric_moves = mdp.transitions.probability.is_numeric and (self.free_gamma or is_rational(mdp.discount))
 
     @cached_property
     def _rows(self) -> Rows:
@@ -87,19 +84,13 @@ class System:
     def widened(self, polynomial: Polynomial) -> Polynomial:
         """A polynomial in one variable as one in the first of the free parameters."""
         others = [0] * (len(self.variable.names) - 1)
-        return self.variable.top.context().from_dict(
-            {(k, *others): c for k, c in enumerate(polynomial.coeffs()) if c}
-        )
+        return self.variable.top.context().from_dict({(k, *others): c for k, c in enumerate(polynomial.coeffs()) if c})
 
     def solve(self, choices: Indices, rewards: Array | None = None) -> list[Formula]:
         announce("solving for formulas")
         paid = np.where(choices >= 0, self.mdp.rewards[choices], ZERO) if rewards is None else rewards
         formulas = [self.variable.lift(reward) for reward in paid]
-        return (
-            self._by_monomials(choices, formulas)
-            if self.numeric_moves
-            else self._by_elimination(choices, formulas)
-        )
+        return self._by_monomials(choices, formulas) if self.numeric_moves else self._by_elimination(choices, formulas)
 
     def _by_monomials(self, choices: Indices, rewards: list[Formula]) -> list[Formula]:
         """v is linear in r, so each monomial of the rewards is a system with plain numbers on the right."""
@@ -121,9 +112,7 @@ class System:
                 determinant = self.widened(denominator) / denominator[0]
                 solved = [self.widened(numerator) / denominator[0] for numerator in numerators]
             else:
-                solved = [
-                    to_flint(value) for value in fixed_point(rows.with_constants(part)).fractions()[:-1]
-                ]
+                solved = [to_flint(value) for value in fixed_point(rows.with_constants(part)).fractions()[:-1]]
             monomial = context.from_dict({powers: 1})
             tops = [top + monomial * value for top, value in zip(tops, solved, strict=True)]
         return [Formula(top, bottom * determinant, names) for top in tops]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from exactdp.base.errors import InputError
-from exactdp.model.expressions import Expression, plain_spelling, read_decimal
+from exactdp.model.expressions import plain_spelling, read_decimal
 from exactdp.model.literals import DOUBLE, precision_of, read_entry
 from exactdp.model.numbers import Number, exact_text, is_finite, is_rational
 
@@ -17,7 +17,7 @@ class Written:
     """`unit` is the last place of a decimal. Integers, fractions and formulas have none, and must be exact."""
 
     text: str
-    value: Number | Expression
+    value: Number  # Or an Expression.
     unit: Number | None = None
     from_float: bool = False
 
@@ -27,9 +27,7 @@ class Written:
         miss = abs(self.value - truth)
         cut_off = miss < self.unit and self.value * truth >= 0 and abs(self.value) <= abs(truth)
         # The last digits of a full-length float are the computer's, not the student's.
-        noise = (
-            self.from_float and self.unit * 10**14 <= abs(self.value) and miss <= DOUBLE.error * abs(truth)
-        )
+        noise = self.from_float and self.unit * 10**14 <= abs(self.value) and miss <= DOUBLE.error * abs(truth)
         return bool(2 * miss <= self.unit or cut_off or noise)
 
 

@@ -71,9 +71,7 @@ class Marker:
     def __init__(self, mdp: MDP, policy: PolicyLike = None) -> None:
         self.mdp, self.policy = mdp, policy
         self.followed = None if policy is None else resolve(mdp, policy)
-        self.truth: Solution | Evaluation = (
-            solve(mdp) if self.followed is None else evaluate(mdp, self.followed)
-        )
+        self.truth: Solution | Evaluation = solve(mdp) if self.followed is None else evaluate(mdp, self.followed)
 
     @cached_property
     def _q(self) -> Array:
@@ -141,25 +139,17 @@ class Marker:
             )
 
         return [
-            finding(part, *item)
-            for part, entries in (("values", values), ("q_values", q))
-            for item in entries.items()
+            finding(part, *item) for part, entries in (("values", values), ("q_values", q)) for item in entries.items()
         ]
 
     def _recognise(self, values: _Entries, q: _Entries) -> list[str]:
         """The first slip that gives every number in a part of the answer that has a wrong one."""
         found = []
         for position, entries, truth in ((1, values, self.truth.vector), (2, q, self._q if q else None)):
-            if (
-                any(isinstance(w.value, Expression) for w in entries.values())
-                or truth is None
-                or self.truth.cycles
-            ):
+            if any(isinstance(w.value, Expression) for w in entries.values()) or truth is None or self.truth.cycles:
                 continue
             if not all(written.matches(truth[i]) for i, written in entries.items()):
-                matching = (
-                    s for s in copy(self._slips) if all(w.matches(s[position][i]) for i, w in entries.items())
-                )
+                matching = (s for s in copy(self._slips) if all(w.matches(s[position][i]) for i, w in entries.items()))
                 found += [slip[0] for slip in islice(matching, 1)]
         return list(dict.fromkeys(found))
 
@@ -178,9 +168,7 @@ class Marker:
                 own = [
                     {
                         i: followed.weight.entries[w]
-                        for i, w in zip(
-                            followed.items[part].tolist(), followed.weight.codes[part], strict=True
-                        )
+                        for i, w in zip(followed.items[part].tolist(), followed.weight.codes[part], strict=True)
                     }
                 ]
             groups += own
@@ -194,8 +182,7 @@ class Marker:
             worth = np.add.reduceat(mixture.weight.numbers() * self._q[mixture.items], mixture.first[:-1])
             reached = np.maximum.reduceat(worth * mdp.sign, first[:-1]) * mdp.sign
         return [
-            0 if best == got else (best - got) * mdp.sign
-            for best, got in zip(self.truth.vector, reached, strict=False)
+            0 if best == got else (best - got) * mdp.sign for best, got in zip(self.truth.vector, reached, strict=False)
         ]
 
     def _mark_policy(self, decisions: dict[int, dict[int, Any]]) -> list[Finding]:
@@ -207,10 +194,7 @@ class Marker:
             losses = self._losses(decisions)
         except NoLimitError as error:
             message = f"the total has no limit on the cycle {listing(error.cycle)}"
-            return [
-                Finding("policy", mdp.states[state], None, given[state], False, message)
-                for state in decisions
-            ]
+            return [Finding("policy", mdp.states[state], None, given[state], False, message) for state in decisions]
         faults = {}
         if isinstance(truth, Solution):
             # A loss spreads to earlier states, so blame the actions that no optimal policy takes, if there are any.
@@ -225,8 +209,7 @@ class Marker:
             faults = {s: template.format(both_texts(abs(losses[s]))) for s in decisions if losses[s]}
         fine = "optimal" if isinstance(truth, Solution) else "as the given policy"
         return [
-            Finding("policy", mdp.states[s], None, given[s], s not in faults, faults.get(s, fine))
-            for s in decisions
+            Finding("policy", mdp.states[s], None, given[s], s not in faults, faults.get(s, fine)) for s in decisions
         ]
 
     def _mark_actions(self, claimed: dict[str, Any]) -> list[Finding]:
@@ -241,9 +224,7 @@ class Marker:
             best = self.truth.optimal_actions.get(state, [])
             message = f"the optimal actions are {listing(best)}"
             findings.append(
-                Finding(
-                    "optimal_actions", state, None, ", ".join(actions), set(actions) == set(best), message
-                )
+                Finding("optimal_actions", state, None, ", ".join(actions), set(actions) == set(best), message)
             )
         return findings
 

@@ -106,10 +106,7 @@ def monte_carlo(
     rows, generator, gamma = process.transitions, np.random.default_rng(seed), to_float(mdp.discount)
     chances, rewards = _floats(rows.probability), _floats(rows.reward)
     # State s owns the stretch from s to s + 1, so that one search samples every episode's next row.
-    ladder = (
-        np.cumsum(chances)
-        - np.append(0, np.cumsum(per_group(np.add, chances, rows.first)))[owners(rows.first)]
-    )
+    ladder = np.cumsum(chances) - np.append(0, np.cumsum(per_group(np.add, chances, rows.first)))[owners(rows.first)]
     ladder += owners(rows.first)
     returns = np.zeros(len(starts) * episodes)
     for begin in range(0, len(returns), _BATCH):

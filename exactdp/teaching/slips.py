@@ -48,15 +48,11 @@ def slips(mdp: MDP, policy: Policy | None, values: Values, q: QValues) -> Iterat
             text = f"this is sweep {count} of {name}{manner}"
             yield text, iterate, lookahead(mdp, before)
             yield of(text, iterate)
-        work += (
-            6 * len(mdp.transitions.target) * (1 + max(map(size_in_digits, pair[1])) // 100) + 20 * mdp.acting
-        )
+        work += 6 * len(mdp.transitions.target) * (1 + max(map(size_in_digits, pair[1])) // 100) + 20 * mdp.acting
         if work > _BUDGET:
             break
         earlier = pair
     if policy is None:
         with suppress(NoLimitError):
             reverse = replace(mdp, objective="min" if mdp.objective == "max" else "max")
-            yield of(
-                "these are the values of the worst policy: max and min were swapped", solve(reverse).vector
-            )
+            yield of("these are the values of the worst policy: max and min were swapped", solve(reverse).vector)

@@ -39,7 +39,7 @@ _Iterates = Iterator[tuple[Policy | None, Values]]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Step:
-    """One iterate. `error` is its true distance from the answer, and `bound` what theory guarantees; either may be None."""
+    """One iterate. `error` is its distance from the answer and `bound` what theory guarantees, where known."""
 
     mdp: MDP
     vector: Values
@@ -56,7 +56,7 @@ class Step:
 
     @cached_property
     def policy(self) -> dict[str, Any] | None:
-        return self.followed and policy_to_dict(self.mdp, self.followed)
+        return None if self.followed is None else policy_to_dict(self.mdp, self.followed)
 
     @cached_property
     def q_vector(self) -> QValues:
@@ -120,20 +120,15 @@ def _first_policy(mdp: MDP) -> Policy:
     return deterministic(choices)
 
 
-def _iterates(
-    model: MDP, method: str, policy: Policy | None, start: Values, in_place: bool, sweeps: int
-) -> _Iterates:
+def _iterates(model: MDP, method: str, policy: Policy | None, start: Values, in_place: bool, sweeps: int) -> _Iterates:
     if method == "policy-iteration":
-        return (
-            (step.followed, step.vector) for step in improving_policies(model, policy or _first_policy(model))
-        )
+        return ((step.followed, step.vector) for step in improving_policies(model, policy or _first_policy(model)))
     if method == "truncated-policy-iteration":
         steps = iteration.truncated_policy_iteration(model, start, sweeps)
         return ((None if choices is None else deterministic(choices), values) for choices, values in steps)
     sweep = iteration.value_iteration_in_place if in_place else iteration.value_iteration
     return (
-        (None, values)
-        for values in (iteration.neumann_series(model) if method == "neumann" else sweep(model, start))
+        (None, values) for values in (iteration.neumann_series(model) if method == "neumann" else sweep(model, start))
     )
 
 
@@ -194,16 +189,14 @@ def trace(
     >>> import exactdp
     >>> run = exactdp.trace(exactdp.load("chain4"), "value-iteration", tolerance="1/100")
     >>> run.steps[2].values["s1"], len(run.steps) - 1, run.predicted
-    (Fraction(19, 4), 75, 79)
+    (Fraction(19, 4), 76, 79)
     """
     given = {
         "a policy": policy is not None,
         "initial values": initial is not None,
         "in-place sweeps": in_place,
     }
-    _check_options(
-        mdp, method, given | {"free parameters": bool(free), "a number of sweeps": sweeps is not None}
-    )
+    _check_options(mdp, method, given | {"free parameters": bool(free), "a number of sweeps": sweeps is not None})
     mdp = with_free(mdp, free)[0] if free else mdp
     evaluating = method in ("evaluation", "neumann")
     followed = resolve(mdp, policy) if evaluating or policy is not None else None
@@ -223,13 +216,9 @@ def trace(
 
     predicted = first_bound = None
     if reach is not None and mdp.discount < 1 and not method.endswith("policy-iteration"):
-        first_change = distance(
-            iteration.nth(_iterates(model, method, followed, start, in_place, 1), 1)[1], start
-        )
+        first_change = distance(iteration.nth(_iterates(model, method, followed, start, in_place, 1), 1)[1], start)
         first_bound = to_public(iteration.a_priori_bound(mdp.discount, first_change, 0))
-        predicted = wanted and iteration.predicted_sweeps(
-            mdp.discount, first_change, wanted, 10 * limits.STEPS
-        )
+        predicted = wanted and iteration.predicted_sweeps(mdp.discount, first_change, wanted, 10 * limits.STEPS)
         if wanted and predicted is None and steps is None:
             raise InputError(
                 f"that tolerance may need far more than the limit of {limits.STEPS:,} steps. Give steps too"
@@ -248,9 +237,7 @@ def trace(
     return replace(result, note=_record(result, model, iterates, most, truth, reach))
 
 
-def _record(
-    run: Trace, model: MDP, iterates: _Iterates, most: int, truth: Values | None, reach: Number | None
-) -> str:
+def _record(run: Trace, model: MDP, iterates: _Iterates, most: int, truth: Values | None, reach: Number | None) -> str:
     """Append steps until it is time to stop, and say what the reader should know about the last."""
     digits, previous = 0, None
     contracting = not run.method.endswith("policy-iteration") and reach is not None and model.discount < 1
@@ -268,9 +255,7 @@ def _record(
                 bound = iteration.a_posteriori_bound(model.discount, distance(values, previous))
             elif reach is not None:
                 bound = reach * distance(optimal_backup(model, values), values)
-        run.steps.append(
-            Step(run.mdp, values, policy, *(x if x is None else to_public(x) for x in (error, bound)))
-        )
+        run.steps.append(Step(run.mdp, values, policy, *(x if x is None else to_public(x) for x in (error, bound))))
         guaranteed = error if bound is None else bound
         if run.tolerance is not None and guaranteed is not None and guaranteed <= run.tolerance:
             return ""

@@ -51,16 +51,10 @@ def _as_policy(mdp: MDP, given: Any) -> PolicyLike:
         if np.ndim(item) == 1 and len(item) == len(actions):
             return {action: chance for action, chance in zip(actions, item, strict=True) if chance}
         if np.ndim(item) or item not in range(len(actions)):
-            raise InputError(
-                f"{item} is neither an action number below {len(actions)} nor a row of probabilities"
-            )
+            raise InputError(f"{item} is neither an action number below {len(actions)} nor a row of probabilities")
         return actions[int(item)]
 
-    return {
-        state: decision(item)
-        for state, item in _by_state(mdp, given).items()
-        if mdp.index[state] < mdp.acting
-    }
+    return {state: decision(item) for state, item in _by_state(mdp, given).items() if mdp.index[state] < mdp.acting}
 
 
 def _number(given: Any) -> Number:
@@ -74,9 +68,7 @@ def _gap(one: Number, other: Number) -> Number:
     return 0 if one == other else abs(one - other) if is_finite(one) and is_finite(other) else math.inf
 
 
-def assert_values_close(
-    mdp: MDP, values: Any, *, policy: Any = None, atol: object = 1e-8, rtol: object = 1e-8
-) -> None:
+def assert_values_close(mdp: MDP, values: Any, *, policy: Any = None, atol: object = 1e-8, rtol: object = 1e-8) -> None:
     """Assert that |value − exact| ≤ atol + rtol·|exact| in every state, for the optimum or for `policy`.
 
     >>> import exactdp
@@ -91,14 +83,14 @@ def assert_values_close(
         _fail(mdp, f"state {quote(state)}: no value is given")
     gaps = {state: _gap(_number(value), to_exact(exact[state])) for state, value in given.items()}
     allowed = {
-        state: absolute + relative * abs(to_exact(exact[state])) if is_finite(exact[state]) else 0
-        for state in gaps
+        state: absolute + relative * abs(to_exact(exact[state])) if is_finite(exact[state]) else 0 for state in gaps
     }
     if wrong := [state for state in gaps if gaps[state] > allowed[state]]:
         worst = max(wrong, key=gaps.__getitem__)
         _fail(
             mdp,
-            f"state {quote(worst)}: the value {given[worst]} should be {both_texts(exact[worst])}; it is off by {both_texts(gaps[worst])}.",
+            f"state {quote(worst)}: the value {given[worst]} should be {both_texts(exact[worst])}; "
+            f"it is off by {both_texts(gaps[worst])}.",
         )
 
 
@@ -119,9 +111,7 @@ def assert_optimal_policy(mdp: MDP, policy: Any, *, atol: object = 0) -> None:
             reached = evaluate(mdp, _as_policy(mdp, policy)).vector
         else:
             if isinstance(policy, str | Mapping) or len(policy) != mdp.horizon or np.isscalar(policy[0]):
-                raise InputError(
-                    f"with a horizon, give a list of {mdp.horizon} policies, one for each decision"
-                )
+                raise InputError(f"with a horizon, give a list of {mdp.horizon} policies, one for each decision")
             reached = zeros(mdp)
             for stage in policy[::-1]:
                 reached = policy_backup(mdp, resolve(mdp, _as_policy(mdp, stage)), reached)
@@ -133,6 +123,7 @@ def assert_optimal_policy(mdp: MDP, policy: Any, *, atol: object = 0) -> None:
         state = mdp.states[worst]
         _fail(
             mdp,
-            f"state {quote(state)}: the policy is worth {both_texts(reached[worst])}, and loses {both_texts(losses[worst])} "
-            f"against the optimum. Optimal there: {', '.join(map(quote, best.optimal_actions[state]))}.",
+            f"state {quote(state)}: the policy is worth {both_texts(reached[worst])}, "
+            f"and loses {both_texts(losses[worst])} against the optimum. "
+            f"Optimal there: {', '.join(map(quote, best.optimal_actions[state]))}.",
         )

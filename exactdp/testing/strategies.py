@@ -25,25 +25,19 @@ def discounts(*, near_one: bool = True) -> st.SearchStrategy[Fraction]:
     Fraction(0, 1)
     """
     corners = ["1/2", "9/10", "0", "99/100", *(["999999/1000000", "0.999999999999"] if near_one else [])]
-    return st.sampled_from([Fraction(text) for text in corners]) | st.fractions(
-        0, "19/20", max_denominator=20
-    )
+    return st.sampled_from([Fraction(text) for text in corners]) | st.fractions(0, "19/20", max_denominator=20)
 
 
 def _shares(draw: st.DrawFn, items: list[str]) -> dict[str, Fraction]:
     """A distribution over a few of the items."""
-    counts = Counter(
-        draw(st.lists(st.sampled_from(items), min_size=1, max_size=draw(st.sampled_from([1, 2, 4]))))
-    )
+    counts = Counter(draw(st.lists(st.sampled_from(items), min_size=1, max_size=draw(st.sampled_from([1, 2, 4])))))
     return {item: Fraction(count, counts.total()) for item, count in counts.items()}
 
 
 def _rewards(draw: st.DrawFn) -> st.SearchStrategy[Fraction]:
     small = st.integers(-3, 3).map(Fraction)
     sparse = st.sampled_from([0, 0, 0, 1, -1]).map(Fraction)
-    return draw(
-        st.sampled_from([small, sparse, st.just(draw(small)), st.fractions(-10, 10, max_denominator=6)])
-    )
+    return draw(st.sampled_from([small, sparse, st.just(draw(small)), st.fractions(-10, 10, max_denominator=6)]))
 
 
 @st.composite
@@ -72,9 +66,7 @@ def mdps(
     {'gamma': '1/2', 'transitions': [['s0', 'a0', 's0', '1', '0']]}
     """
     if ending not in ("sometimes", "always", "never") or not 1 <= min_states <= max_states or max_actions < 1:
-        raise InputError(
-            'need 1 <= min_states <= max_states, an action, and ending "sometimes", "always" or "never"'
-        )
+        raise InputError('need 1 <= min_states <= max_states, an action, and ending "sometimes", "always" or "never"')
     states = [f"s{i}" for i in range(draw(st.integers(min_states, max_states)))]
     ends = ending == "always" or (ending == "sometimes" and draw(st.booleans()))
     targets, rewards, width = states + ["end"] * ends, _rewards(draw), draw(st.integers(1, max_actions))
@@ -120,7 +112,5 @@ def policies(draw: st.DrawFn, mdp: MDP, *, stochastic: bool = True) -> dict[str,
     policy: dict[str, Any] = {}
     for state in mdp.states[: mdp.acting]:
         actions = mdp.actions(state)
-        policy[state] = (
-            _shares(draw, actions) if stochastic and draw(st.booleans()) else draw(st.sampled_from(actions))
-        )
+        policy[state] = _shares(draw, actions) if stochastic and draw(st.booleans()) else draw(st.sampled_from(actions))
     return policy

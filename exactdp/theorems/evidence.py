@@ -28,15 +28,11 @@ class Fact:
         return bool(_RELATIONS[self.relation](self.left, self.right))
 
 
-def fact(
-    left_name: str, left: Number, relation: str, right: Number, right_name: str = "", place: str = ""
-) -> Fact:
+def fact(left_name: str, left: Number, relation: str, right: Number, right_name: str = "", place: str = "") -> Fact:
     return Fact(left_name, to_public(left), relation, right_name, to_public(right), place)
 
 
-def everywhere(
-    left_name: str, left: Array, relation: str, right: Array, right_name: str, places: Any
-) -> Fact:
+def everywhere(left_name: str, left: Array, relation: str, right: Array, right_name: str, places: Any) -> Fact:
     """A relation between vectors, shown at the entry where it fails worst or is nearest to failing."""
     if relation == "=":
         worst = int(np.argmax(left != right))
@@ -56,9 +52,7 @@ class Check:
 
     @property
     def status(self) -> str:
-        return self.skipped or (
-            "passed" if self.facts and all(item.holds for item in self.facts) else "failed"
-        )
+        return self.skipped or ("passed" if self.facts and all(item.holds for item in self.facts) else "failed")
 
     @property
     def passed(self) -> bool:

@@ -18,9 +18,7 @@ INVERTIBILITY, NEUMANN, DUALITY = "I − γP invertible", "Neumann series", "occ
 def dominance(process: MDP) -> list[Fact]:
     """Each row's diagonal exceeds the rest of the row by at least 1 − γ, which is positive."""
     rows = process.transitions
-    staying = per_group(
-        np.add, np.where(rows.target < process.acting, process.probabilities, ZERO), rows.first
-    )
+    staying = per_group(np.add, np.where(rows.target < process.acting, process.probabilities, ZERO), rows.first)
     margin = (1 - staying * process.discount).min()
     return [
         fact("diagonal margin", margin, ">", 0),
@@ -37,9 +35,7 @@ def invertibility(process: MDP, matrix: Array | None = None) -> Check:
         sums = inverse.sum(axis=1)
         facts.append(fact("least entry of the inverse", inverse.min(), "≥", 0))
         if process.discount < 1:
-            facts.append(
-                fact("its largest row sum", sums.max(), "≤", 1 / (1 - process.discount), "1/(1 − γ)")
-            )
+            facts.append(fact("its largest row sum", sums.max(), "≤", 1 / (1 - process.discount), "1/(1 − γ)"))
             facts += dominance(process)
         else:
             steps = expected_steps(process)[: process.acting]

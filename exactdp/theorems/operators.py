@@ -30,9 +30,7 @@ def contracts(mdp: MDP, name: str, operator: Operator, u: Array, v: Array) -> li
     ]
 
 
-def contraction(
-    mdp: MDP, policy: Policy, u: Values, v: Values, optimal_backup: Operator | None = None
-) -> Check:
+def contraction(mdp: MDP, policy: Policy, u: Values, v: Values, optimal_backup: Operator | None = None) -> Check:
     """`optimal_backup` stands in for T*, to show that a wrong operator is caught."""
     optimal = optimal_backup or partial(bellman.optimal_backup, mdp)
     q_u, q_v = lookahead(mdp, u), lookahead(mdp, v)
@@ -48,18 +46,14 @@ def contraction(
     return Check(CONTRACTION, tuple(facts))
 
 
-def value_iteration_bounds(
-    mdp: MDP, optimum: Values, start: Values, sweeps: int
-) -> tuple[Values, list[Fact]]:
+def value_iteration_bounds(mdp: MDP, optimum: Values, start: Values, sweeps: int) -> tuple[Values, list[Fact]]:
     """The iterate after one or more sweeps, and its true error beside both bounds."""
     before, after = islice(value_iteration(mdp, start), sweeps - 1, sweeps + 1)
     gamma, error = mdp.discount, distance(after, optimum)
     first_change = distance(bellman.optimal_backup(mdp, start), start)
     return after, [
         fact("error", error, "≤", a_priori_bound(gamma, first_change, sweeps), "γᵏ‖v₁ − v₀‖/(1 − γ)"),
-        fact(
-            "error", error, "≤", a_posteriori_bound(gamma, distance(after, before)), "γ‖last change‖/(1 − γ)"
-        ),
+        fact("error", error, "≤", a_posteriori_bound(gamma, distance(after, before)), "γ‖last change‖/(1 − γ)"),
     ]
 
 

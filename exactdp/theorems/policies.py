@@ -27,21 +27,15 @@ def improvement(start: Evaluation, optimum: Values, improved: Policy | None = No
     """Each greedy step loses nowhere, and gains somewhere until the optimum. `improved` stands in for the first."""
     mdp = start.mdp
     steps: Iterator[Evaluation] = (
-        improving_policies(mdp, start.followed)
-        if improved is None
-        else iter([start, evaluate(mdp, improved)])
+        improving_policies(mdp, start.followed) if improved is None else iter([start, evaluate(mdp, improved)])
     )
     values = [step.vector for step in steps]
     facts: list[Fact] = []
     for number, (before, after) in enumerate(pairwise(values if len(values) > 1 else values * 2), 1):
         gains = _gains(mdp, before, after)
-        facts.append(
-            fact(f"least gain in step {number}", gains.min(), "≥", 0, place=mdp.states[gains.argmin()])
-        )
+        facts.append(fact(f"least gain in step {number}", gains.min(), "≥", 0, place=mdp.states[gains.argmin()]))
         if (before != optimum).any():
-            facts.append(
-                fact(f"greatest gain in step {number}", gains.max(), ">", 0, place=mdp.states[gains.argmax()])
-            )
+            facts.append(fact(f"greatest gain in step {number}", gains.max(), ">", 0, place=mdp.states[gains.argmax()]))
     if improved is None:
         facts.append(everywhere("last policy's V", values[-1], "=", optimum, "V*", mdp.states))
     return Check(IMPROVEMENT, tuple(facts))
@@ -50,12 +44,8 @@ def improvement(start: Evaluation, optimum: Values, improved: Policy | None = No
 def optimality(solution: Solution, rivals: list[Values], probe: Values) -> Check:
     """V* is a fixed point that no rival policy beats and its own policy attains; `probe` is any other vector."""
     mdp, optimum = solution.mdp, solution.vector
-    facts = [
-        fact("least lead over the policy", _gains(mdp, rival, optimum).min(), "≥", 0) for rival in rivals
-    ]
-    facts.append(
-        everywhere("its policy's V", evaluate(mdp, solution.policy).vector, "=", optimum, "V*", mdp.states)
-    )
+    facts = [fact("least lead over the policy", _gains(mdp, rival, optimum).min(), "≥", 0) for rival in rivals]
+    facts.append(everywhere("its policy's V", evaluate(mdp, solution.policy).vector, "=", optimum, "V*", mdp.states))
     facts.append(everywhere("T*V*", optimal_backup(mdp, optimum), "=", optimum, "V*", mdp.states))
     if mdp.discount < 1:
         residual = distance(optimal_backup(mdp, probe), probe) / (1 - mdp.discount)
@@ -65,9 +55,7 @@ def optimality(solution: Solution, rivals: list[Values], probe: Values) -> Check
 
 def _keeps_actions(solution: Solution, name: str, rewards: Array, predicted: Values, rule: str) -> list[Fact]:
     changed = solve(paying(replace(solution.mdp, policies={}), rewards))
-    moved = sum(
-        changed.optimal_actions[state] != actions for state, actions in solution.optimal_actions.items()
-    )
+    moved = sum(changed.optimal_actions[state] != actions for state, actions in solution.optimal_actions.items())
     return [
         fact(f"states whose actions {name} changes", moved, "=", 0),
         everywhere(f"V* after {name}", changed.vector, "=", predicted, rule, solution.mdp.states),
@@ -80,16 +68,8 @@ def invariance(solution: Solution, scale: Number, shift: Number | None, potentia
     facts = _keeps_actions(solution, "scaling", mdp.rewards * scale, values * scale, "cV*")
     if shift is not None:
         gamma, horizon = mdp.discount, mdp.horizon
-        steps = (
-            1 / (1 - gamma)
-            if horizon is None
-            else horizon
-            if gamma == 1
-            else (1 - gamma**horizon) / (1 - gamma)
-        )
-        facts += _keeps_actions(
-            solution, "shifting", mdp.rewards + shift, values + shift * steps, "V* + cΣγᵗ"
-        )
+        steps = 1 / (1 - gamma) if horizon is None else horizon if gamma == 1 else (1 - gamma**horizon) / (1 - gamma)
+        facts += _keeps_actions(solution, "shifting", mdp.rewards + shift, values + shift * steps, "V* + cΣγᵗ")
     if potential is not None:
         shaped = mdp.rewards + expected_next(mdp, potential) * mdp.discount - potential[mdp.choice_state]
         facts = _keeps_actions(solution, "shaping", shaped, values - potential, "V* − Φ") + facts

@@ -57,7 +57,7 @@ class Verification(Displayable):
         return self.verified
 
     def __repr__(self) -> str:
-        return f"<Verification: {sum(item.passed for item in self.checks)} of {len(self.checks)} passed, verified={self.verified}>"
+        return f"<Verification of {len(self.checks)} checks: verified={self.verified}>"
 
 
 class _Skip(Exception):
@@ -136,8 +136,7 @@ class _Examination:
         growth = size_in_digits(mdp.discount) + max(map(size_in_digits, mdp.transitions.probability.entries))
         sweeps = (_MOST_SWEEPS if mdp.discount < 1 else 100) if wanted is None else max(wanted, 1)
         while (
-            sweeps > 1
-            and sweeps * self.rows * (1 + ((sweeps * growth + self.digits / 4) / 200) ** 1.5) > _BUDGET / 2
+            sweeps > 1 and sweeps * self.rows * (1 + ((sweeps * growth + self.digits / 4) / 200) ** 1.5) > _BUDGET / 2
         ):
             sweeps = sweeps * 3 // 4
         return sweeps
@@ -147,9 +146,7 @@ class _Examination:
         self.afford_inverse()
         process, values = self.optimal
         product = inverse_of(system_matrix(process)) @ process.rewards
-        return Check(
-            "", (everywhere("(I − γP)⁻¹r", product, "=", values[: process.acting], "V*", process.states),)
-        )
+        return Check("", (everywhere("(I − γP)⁻¹r", product, "=", values[: process.acting], "V*", process.states),))
 
     def neumann(self) -> Check:
         if (horizon := self.mdp.horizon) is not None:
@@ -169,9 +166,7 @@ class _Examination:
         if mdp.horizon is not None:
             self.afford(mdp.horizon)
             last = nth(value_iteration(mdp, zeros(mdp)), mdp.horizon)
-            return Check(
-                "", (everywhere("v", last, "=", optimum, "V*", mdp.states),), f"{mdp.horizon} sweeps"
-            )
+            return Check("", (everywhere("v", last, "=", optimum, "V*", mdp.states),), f"{mdp.horizon} sweeps")
         self.endless()
         self.afford(1)
         sweeps = self.sweeps()
@@ -184,9 +179,7 @@ class _Examination:
         # From 0 it may settle on a wrong value, so start below: from the values of a policy.
         self.afford(4)
         shortfall = (optimum - nth(value_iteration(mdp, self.rival.vector), sweeps)) * mdp.sign
-        bound = nth(
-            powers(under(mdp, deterministic(self.choices)), (optimum - self.rival.vector) * mdp.sign), sweeps
-        )
+        bound = nth(powers(under(mdp, deterministic(self.choices)), (optimum - self.rival.vector) * mdp.sign), sweeps)
         facts = (
             fact("error", shortfall.max(), "≤", bound.max(), "‖Pᵏ(V* − v₀)‖"),
             fact("least shortfall", shortfall.min(), "≥", 0),
@@ -199,9 +192,7 @@ class _Examination:
         if self.mdp.discount == 1:
             resting = recurrent(under(self.mdp, deterministic(self.choices))) >= 0
             behind = self.rival.vector[: self.mdp.acting][resting] != 0
-            _needs(
-                not behind.any(), "resting for ever only ties with a worse policy, so greedy steps miss it"
-            )
+            _needs(not behind.any(), "resting for ever only ties with a worse policy, so greedy steps miss it")
 
     def policy_iteration(self) -> Check:
         self.can_improve()
@@ -262,9 +253,7 @@ class _Examination:
         self.afford(6 + (mdp.horizon or 0))
         shifts = not mdp.terminal and (mdp.discount < 1 or mdp.horizon is not None)
         shapes = mdp.discount < 1 and mdp.horizon is None
-        return policies.invariance(
-            self.solution, mpq(3, 2), ONE if shifts else None, self.probe if shapes else None
-        )
+        return policies.invariance(self.solution, mpq(3, 2), ONE if shifts else None, self.probe if shapes else None)
 
     def weighted_contraction(self) -> Check:
         self.endless()
@@ -306,9 +295,7 @@ def verify(mdp: MDP, policy: PolicyLike = None) -> Verification:
     """
     solution, given = solve(mdp), {}
     named = dict[str, PolicyLike]({name: name for name in list(mdp.policies)[:2]})
-    for name, chosen in (
-        named if policy is None else {policy if isinstance(policy, str) else "given": policy}
-    ).items():
+    for name, chosen in (named if policy is None else {policy if isinstance(policy, str) else "given": policy}).items():
         try:
             given[name] = evaluate(mdp, resolve(mdp, chosen))
         except NoLimitError:

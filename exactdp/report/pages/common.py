@@ -61,9 +61,7 @@ def q_table(mdp: MDP, q: Mapping[str, Mapping[str, Any]], style: Style) -> Table
 
 def cycle_notes(cycles: Sequence[Cycle], style: Style) -> list[Block]:
     return [
-        Paragraph(
-            f"{exact_text(cycle.value)} comes from the endless cycle through {style.names(cycle.states)}."
-        )
+        Paragraph(f"{exact_text(cycle.value)} comes from the endless cycle through {style.names(cycle.states)}.")
         for cycle in style.some(cycles, 4)
         if cycle is not None
     ]

@@ -25,11 +25,7 @@ def _finding_row(finding: Finding) -> list[Inline]:
 
 def page(result: Marks | ClassMarks, style: Style) -> list[Block]:
     if isinstance(result, Marks):
-        findings = (
-            result.findings
-            if len(result.findings) <= 100
-            else sorted(result.findings, key=lambda f: f.correct)
-        )
+        findings = result.findings if len(result.findings) <= 100 else sorted(result.findings, key=lambda f: f.correct)
         table = style.table(["mark", "item", "given", "comment"], "llll", findings, _finding_row)
         return [
             table,
@@ -63,14 +59,10 @@ def data(result: Marks | ClassMarks, style: Style) -> dict[str, Any]:
             "slips": result.slips,
         }
     answers: dict[str, dict[str, Any]] = {
-        name: {"correct": False, "findings": [], "error": marks}
-        if isinstance(marks, str)
-        else data(marks, style)
+        name: {"correct": False, "findings": [], "error": marks} if isinstance(marks, str) else data(marks, style)
         for name, marks in result.answers.items()
     }
-    findings = [
-        {"answer": name, **finding} for name, answer in answers.items() for finding in answer.pop("findings")
-    ]
+    findings = [{"answer": name, **finding} for name, answer in answers.items() for finding in answer.pop("findings")]
     return {
         "correct": all(answer["correct"] for answer in answers.values()),
         "answers": answers,

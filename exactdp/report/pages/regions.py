@@ -80,7 +80,8 @@ def page(result: Regions, style: Style) -> list[Block]:
 
     def row(index: int) -> list[Inline]:
         region = result[index]
-        ends = f"{'(['[region.includes_lower]}{_decimal(region.lower, places)}, {_decimal(region.upper, places)}{')]'[region.includes_upper]}"
+        between = f"{_decimal(region.lower, places)}, {_decimal(region.upper, places)}"
+        ends = "(["[region.includes_lower] + between + ")]"[region.includes_upper]
         return [
             str(index + 1),
             ends,
@@ -101,16 +102,12 @@ def page(result: Regions, style: Style) -> list[Block]:
     if blackwell := result.blackwell:
         policy = style.names([f"{state}: {action}" for state, action in blackwell.policy.items()])
         threshold = _exact_end(blackwell.lower, style)
-        blocks.append(
-            Paragraph(("Blackwell-optimal policy, for every γ from ", threshold, f" up to 1: {policy}."))
-        )
+        blocks.append(Paragraph(("Blackwell-optimal policy, for every γ from ", threshold, f" up to 1: {policy}.")))
     numbers = range(1, len(result) + 1)
     if len(result) * mdp.acting > _DETAILED and not style.full:
         return [
             *blocks,
-            Paragraph(
-                "Each region's policy and formulas are left out here; --full or --format json shows them."
-            ),
+            Paragraph("Each region's policy and formulas are left out here; --full or --format json shows them."),
         ]
     return blocks + [block for number in numbers for block in _details(result, number, style)]
 
@@ -127,9 +124,7 @@ def _end_data(end: End, places: int) -> dict[str, Any]:
 
 def _point_data(point: Point, places: int) -> dict[str, Any]:
     found = {"at": _end_data(point.at, places), "status": point.status, "reason": point.reason}
-    return found | (
-        {"values": texts(point.solution.values), "policy": point.solution.policy} if point.solution else {}
-    )
+    return found | ({"values": texts(point.solution.values), "policy": point.solution.policy} if point.solution else {})
 
 
 def data(result: Regions, style: Style) -> dict[str, Any]:

@@ -32,7 +32,7 @@ def page(run: MonteCarlo | QLearning, style: Style) -> list[Block]:
 
     if isinstance(run, MonteCarlo):
         method, header, align = "Monte Carlo", ["exact V", "≈ error", "≈ 95% interval", "≈ bias"], "lrrrrr"
-        note = "episodes per state. The interval is a normal approximation, and is for exact V plus the bias from cutting episodes short."
+        note = "episodes per state. The interval, a normal approximation, is for V plus the bias of that cut."
     else:
         method, header, align = (
             "Q-learning",

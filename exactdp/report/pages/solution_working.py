@@ -13,9 +13,7 @@ from exactdp.report.pages.working import Working
 from exactdp.symbolic.closed_form import ClosedForm
 
 _LARGEST = 2000
-_TOO_LARGE: list[Block] = [
-    Paragraph(f"The working is left out: it is written for up to {_LARGEST:,} states.")
-]
+_TOO_LARGE: list[Block] = [Paragraph(f"The working is left out: it is written for up to {_LARGEST:,} states.")]
 _STAGES = "Here k counts the steps to go, and v₀ = 0."
 
 

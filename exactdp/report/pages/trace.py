@@ -40,9 +40,7 @@ def _summary(run: Trace, style: Style) -> Block:
             *[rough(step.error), rough(step.bound)] * with_errors,
         ]
         if with_policy:
-            cells.append(
-                "; ".join(decision_text(decision, style) for decision in (step.policy or {}).values())
-            )
+            cells.append("; ".join(decision_text(decision, style) for decision in (step.policy or {}).values()))
         return cells + (["; ".join(map("/".join, step.greedy_actions.values()))] if with_greedy else [])
 
     numbers = ["step", *mdp.states[: len(states)], *["true error", "bound"] * with_errors]
@@ -69,9 +67,7 @@ def _one_step(step: Step, style: Style) -> list[Block]:
             ]
 
         words = ["policy"] * bool(step.policy) + ["greedy"] * style.greedy
-        blocks.append(
-            style.table(["state", "v", *words], "lr" + "l" * len(words), range(mdp.acting), row, 30)
-        )
+        blocks.append(style.table(["state", "v", *words], "lr" + "l" * len(words), range(mdp.acting), row, 30))
     return blocks + ([q_table(mdp, _q(step), style)] if style.q else [])
 
 
@@ -98,9 +94,7 @@ def _working(run: Trace, style: Style) -> list[Block]:
             ]
         elif k:
             earlier = run.steps[k - 1].vector
-            reads = [
-                np.concatenate([step.vector[:s], earlier[s:]]) if run.in_place else earlier for s in shown
-            ]
+            reads = [np.concatenate([step.vector[:s], earlier[s:]]) if run.in_place else earlier for s in shown]
             blocks += [Heading(f"Sweep {k}"), work.backups(model, now, reads, step.vector)]
     if worked < len(run.steps):
         blocks.append(Paragraph(f"The working stops after step {_WORKED}; --full shows every step."))
@@ -134,9 +128,7 @@ def data(run: Trace, style: Style) -> dict[str, Any]:
     def step_data(step: Step) -> dict[str, Any]:
         found: dict[str, Any] = {"values": texts(run.mdp.by_state(list(step.vector)))}
         found |= {"policy": _policy(step)} if step.followed else {}
-        found |= {
-            name: exact_text(x) for name, x in (("error", step.error), ("bound", step.bound)) if x is not None
-        }
+        found |= {name: exact_text(x) for name, x in (("error", step.error), ("bound", step.bound)) if x is not None}
         found |= {"q_values": texts(_q(step))} if style.q else {}
         return found | ({"greedy_actions": step.greedy_actions} if style.greedy else {})
 

@@ -65,9 +65,7 @@ def _answer(result: Solution | Evaluation, style: Style) -> list[Block]:
             )
         )
         blocks.append(Paragraph("Optimal actions" if isinstance(result, Solution) else "Policy"))
-        blocks.append(
-            arrow_grid(mdp, result.optimal_actions if isinstance(result, Solution) else result.policy)
-        )
+        blocks.append(arrow_grid(mdp, result.optimal_actions if isinstance(result, Solution) else result.policy))
         if whole and not style.columns:
             return blocks + ([q_table(mdp, result.q_values, style)] if style.q else [])
     blocks.append(_table(result, style))
@@ -78,9 +76,7 @@ def page(result: Solution | Evaluation, style: Style) -> list[Block]:
     blocks = [title(result.mdp), *_answer(result, style), *cycle_notes(result.cycles, style)]
     if (start := result.start_value) is not None:
         blocks.append(
-            Paragraph(
-                ("From the start: ", Exact(start), f" ≈ {style.decimal(start)}" * ("/" in exact_text(start)))
-            )
+            Paragraph(("From the start: ", Exact(start), f" ≈ {style.decimal(start)}" * ("/" in exact_text(start))))
         )
     if isinstance(result, Solution) and result.mdp.discount == 1 and result.mdp.horizon is None:
         changed = [
@@ -91,15 +87,12 @@ def page(result: Solution | Evaluation, style: Style) -> list[Block]:
         if changed:
             blocks.append(
                 Paragraph(
-                    f"At γ = 1, not every mix of optimal actions is optimal. This one is: {style.names(changed)}; elsewhere the first listed."
+                    f"At γ = 1, not every mix of optimal actions is optimal. "
+                    f"This one is: {style.names(changed)}; elsewhere the first listed."
                 )
             )
     for stage in style.some(_stages(result)[1:], 20) if style.stages else ():
-        blocks += (
-            [Heading(f"With {count(stage.mdp.horizon, 'step')} to go"), *_answer(stage, style)]
-            if stage
-            else []
-        )
+        blocks += [Heading(f"With {count(stage.mdp.horizon, 'step')} to go"), *_answer(stage, style)] if stage else []
     if style.working:
         from exactdp.report.pages import solution_working
         from exactdp.symbolic.closed_form import ClosedForm
@@ -122,9 +115,7 @@ def data(result: Solution | Evaluation, style: Style) -> dict[str, Any]:
     if result.start_value is not None:
         found["start_value"] = exact_text(result.start_value)
     if result.cycles:
-        found["cycles"] = [
-            {"states": cycle.states, "value": exact_text(cycle.value)} for cycle in result.cycles
-        ]
+        found["cycles"] = [{"states": cycle.states, "value": exact_text(cycle.value)} for cycle in result.cycles]
     if style.stages:
         found["stages"] = [_answer_data(stage, style) for stage in _stages(result)]
     return found

@@ -78,25 +78,16 @@ def page(result: Verification, style: Style) -> list[Block]:
         header, "lrrl" + "rr" * len(result.policies), solution.mdp.states, row, 100 if style.verbose else 8
     )
     blocks: list[Block] = [title(solution.mdp), answer, *cycle_notes(solution.cycles, style)]
-    for heading, checks in (
-        ("The methods agree", result.methods),
-        ("The theorems hold on this model", result.theorems),
-    ):
-        heading = heading if all(check.status != "failed" for check in checks) else f"{heading}? NO"
-        blocks += [
-            Heading(heading),
-            Table(None, [row for check in checks for row in _rows(check, style)], "lll"),
-        ]
-    tally = ", ".join(
-        f"{times} {status}" for status, times in Counter(check.status for check in result.checks).items()
-    )
+    for heading, checks in (("Do the methods agree?", result.methods), ("Do the theorems hold here?", result.theorems)):
+        blocks += [Heading(heading), Table(None, [row for check in checks for row in _rows(check, style)], "lll")]
+    times = Counter(check.status for check in result.checks)
+    tally = ", ".join(f"{times[status]} {status}" for status in _MARKS if times[status])
     return [*blocks, Paragraph(f"{'Verified' if result.verified else 'NOT verified'}: {tally}.")]
 
 
 def _fact_data(fact: Fact) -> dict[str, Any]:
     left, right = (
-        {"name": n, "value": exact_text(v)}
-        for n, v in ((fact.left_name, fact.left), (fact.right_name, fact.right))
+        {"name": n, "value": exact_text(v)} for n, v in ((fact.left_name, fact.left), (fact.right_name, fact.right))
     )
     return {"left": left, "relation": fact.relation, "right": right, "place": fact.place, "holds": fact.holds}
 

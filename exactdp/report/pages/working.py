@@ -8,7 +8,7 @@ from exactdp.model.numbers import Number
 from exactdp.planning.bellman import QValues, Values
 from exactdp.planning.chains import system_matrix, transition_matrix
 from exactdp.report import tex
-from exactdp.report.blocks import Block, Equations, Heading, Math, Paragraph, Style, Table, Tree
+from exactdp.report.blocks import Block, Equations, Heading, Inline, Math, Paragraph, Style, Table, Tree
 from exactdp.symbolic.closed_form import ClosedForm
 
 _MATRIX_STATES = 10
@@ -36,7 +36,7 @@ class Working:
         return self._name("a", self.mdp.choice_names[choice])
 
     def legend(self) -> list[Block]:
-        rows = [[Math(symbol, ""), name] for (_, name), symbol in self.symbols.items()]
+        rows: list[list[Inline]] = [[Math(symbol, ""), name] for (_, name), symbol in self.symbols.items()]
         return [Table(["symbol", "stands for"], rows, "ll")] if rows else []
 
     def number(self, value: Number) -> str:
@@ -44,9 +44,7 @@ class Working:
 
     def _states(self, model: MDP) -> list[int]:
         """As many leading states as fit; a cut is noted."""
-        fitting = [
-            s for s in range(min(model.acting, _EQUATIONS)) if model.first_choice[s + 1] <= _EQUATIONS
-        ] or [0]
+        fitting = [s for s in range(min(model.acting, _EQUATIONS)) if model.first_choice[s + 1] <= _EQUATIONS] or [0]
         if self.style.full or len(fitting) == model.acting:
             return list(range(model.acting))
         self.style.shortened.add("rows")
@@ -88,9 +86,7 @@ class Working:
             rf"\cdot {ahead}" if len(terms) == 1 else rf"\big({ahead}\big)"
         )
 
-    def backups(
-        self, model: MDP, now: str, later: str | Sequence[Values], results: Values | None = None
-    ) -> Equations:
+    def backups(self, model: MDP, now: str, later: str | Sequence[Values], results: Values | None = None) -> Equations:
         """Each state's equation. `later` is a symbol, or for each state the values that its backup reads."""
         lines = []
         for state in self._states(model):
@@ -100,21 +96,18 @@ class Working:
             if len(choices) == 1:
                 lines.append(f"{now}({name}) &= {self.lookahead(model, choices[0], reads)}{result}")
             else:
-                lines += [
-                    f"q({name}, {self.action(c)}) &= {self.lookahead(model, c, reads)}" for c in choices
-                ]
+                lines += [f"q({name}, {self.action(c)}) &= {self.lookahead(model, c, reads)}" for c in choices]
                 lines.append(f"{now}({name}) &= {self.best}_a q({name}, a){result}")
         return Equations(lines)
 
     def matrices(self, form: ClosedForm) -> list[Block]:
         process, style = form.process, self.style
         if process.acting > _MATRIX_STATES:
-            return [
-                Paragraph(f"The matrices are left out: they are written for up to {_MATRIX_STATES} states.")
-            ]
+            return [Paragraph(f"The matrices are left out: they are written for up to {_MATRIX_STATES} states.")]
         order = ", ".join(process.states[: process.acting])
         lines = [
-            rf"P_\pi &= {tex.matrix(transition_matrix(process), style)} \qquad r_\pi = {tex.matrix(process.rewards, style)}"
+            rf"P_\pi &= {tex.matrix(transition_matrix(process), style)} "
+            rf"\qquad r_\pi = {tex.matrix(process.rewards, style)}"
         ]
         lines.append(rf"I - \gamma P_\pi &= {tex.matrix(system_matrix(process), style)}")
         blocks: list[Block] = [
@@ -134,8 +127,7 @@ class Working:
         lines = [rf"\text{{{goal}}} \quad & \textstyle\sum_s v(s) \quad \text{{subject to}}"]
         for state in self._states(mdp):
             lines += [
-                f"v({self.state(state)}) &{relation} {self.lookahead(mdp, c, 'v')}"
-                for c in self._choices(mdp, state)
+                f"v({self.state(state)}) &{relation} {self.lookahead(mdp, c, 'v')}" for c in self._choices(mdp, state)
             ]
         blocks: list[Block] = [Heading("The linear program"), Equations(lines)]
         caveat = "At γ = 1, add the same bound against 0 for each state that can stay for ever at reward 0."
@@ -146,11 +138,7 @@ class Working:
         state = 0 if self.style.state is None else mdp.state_index(self.style.state)
         choices = mdp.choices(state)
         if not choices or rows.first[choices.stop] - rows.first[choices.start] > _LEAVES:
-            return [
-                Paragraph(
-                    f"The backup tree is left out: it is drawn for a state with 1 to {_LEAVES} outcomes."
-                )
-            ]
+            return [Paragraph(f"The backup tree is left out: it is drawn for a state with 1 to {_LEAVES} outcomes.")]
         rewards = rows.reward.numbers()
 
         def outcome(row: int) -> tuple[str, str]:
