@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -43,6 +44,9 @@ def gather(first: Indices, groups: Indices) -> tuple[Indices, Indices]:
 
 def per_group(operation: np.ufunc, items: Array, first: Indices) -> Array:
     """Reduce each group, none of which may be empty."""
+    width = int(first[1])
+    if len(first) > 2000 and 1 < width <= 8 and items.dtype != object and (np.diff(first) == width).all():
+        return reduce(operation, (items[i::width] for i in range(width)))  # reduceat is slow on short groups.
     return operation.reduceat(items, first[:-1])
 
 

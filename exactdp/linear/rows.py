@@ -121,6 +121,11 @@ class Rows:
 
         return row_sum
 
+    def sums_over(self, numerators: Array, denominator: Integer) -> Array:
+        """The same for all rows at once, times a denominator that x and the constants all share."""
+        paid = self.constant * (objects([denominator]) // self.unit)
+        return np.asarray(paid + per_group(np.add, self.weight * numerators[self.column], self.first))
+
     def apply(self, x: Vector) -> Vector:
         sums = list(map(self.summer(x), range(len(self))))
         bottoms = [bottom * scale for (_, bottom), scale in zip(sums, as_mpz(self.scale), strict=True)]

@@ -15,7 +15,20 @@ from exactdp.base.fractions import coprime_fraction
 Integer: TypeAlias = Any  # An mpz or an int.
 
 _LONG_BITS = 1000
+SHORT_BITS = 256
 _BATCH = 128
+
+
+def short_multiple(integers: list[Integer]) -> int | None:
+    """The least common multiple, unless it is long."""
+    if max(integers, default=1).bit_length() > SHORT_BITS:
+        return None
+    common = 1
+    for integer in set(integers):
+        common = math.lcm(common, integer)
+        if common.bit_length() > SHORT_BITS:
+            return None
+    return common
 
 
 def quotients(numerators: Any, denominators: Any, shift: int = 0) -> Floats:
@@ -66,6 +79,15 @@ class Vector:
 
     def signs(self) -> Array:
         return np.sign(objects(self.numerators)).astype(np.int8)
+
+    def minus(self, other: "Vector", entries: list[int]) -> "Vector":
+        """Entry i less the other's entry number entries[i]."""
+        result = Vector([], [])
+        for top, bottom, i in zip(self.numerators, self.denominators, entries, strict=True):
+            common = lcm(bottom, other.denominators[i])
+            result.numerators.append(top * (common // bottom) - other.numerators[i] * (common // other.denominators[i]))
+            result.denominators.append(common)
+        return result
 
     def _divisors(self) -> list[Integer]:
         divisors: list[Integer] = []

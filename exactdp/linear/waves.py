@@ -1,22 +1,10 @@
 """Substitution of many rows at once, where the system is acyclic, wide, and its fractions short."""
 
-import math
-
 import numpy as np
 
-from exactdp.base.arrays import Array, Indices, Mask, per_group
+from exactdp.base.arrays import Array, Indices, Mask
 from exactdp.linear.rows import Rows
-
-_SHORT_BITS = 256
-
-
-def _short_multiple(integers: Array) -> int | None:
-    common = 1
-    for integer in set(integers.tolist()):
-        common = math.lcm(common, integer)
-        if common.bit_length() > _SHORT_BITS:
-            return None
-    return common
+from exactdp.linear.vectors import SHORT_BITS, short_multiple
 
 
 def substitute_in_waves(rows: Rows, pivots: Array) -> tuple[Mask, Array, int]:
@@ -25,20 +13,17 @@ def substitute_in_waves(rows: Rows, pivots: Array) -> tuple[Mask, Array, int]:
     numerators = np.zeros(len(rows) + 1, dtype=object)
     needs = np.where(rows.column == rows.owner, len(rows), rows.column)
     waves: list[Indices] = []
-    denominator = _short_multiple(rows.unit)
-    while denominator and denominator.bit_length() < _SHORT_BITS:
+    denominator = short_multiple(rows.unit.tolist())
+    while denominator and denominator.bit_length() < SHORT_BITS:
         waiting = np.bincount(rows.owner[~solved[needs]], minlength=len(rows))
         wave = np.flatnonzero((waiting == 0) & ~solved[:-1])
         # A narrow wave is not worth the pass over all rows that finds it.
-        factor = _short_multiple(pivots[wave]) if 300 * len(wave) > len(needs) + 10_000 else None
+        factor = short_multiple(pivots[wave].tolist()) if 300 * len(wave) > len(needs) + 10_000 else None
         if factor is None:
             break
         denominator *= factor
         solved[wave] = True
         waves.append(wave)
     for wave in waves:
-        part = rows.take(wave)
-        terms = part.weight * numerators[part.column]
-        paid = part.constant * (np.array(denominator, dtype=object) // part.unit)
-        numerators[wave] = (paid + per_group(np.add, terms, part.first)) // pivots[wave]
+        numerators[wave] = rows.take(wave).sums_over(numerators, denominator) // pivots[wave]
     return solved, numerators, denominator or 1

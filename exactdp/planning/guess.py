@@ -10,6 +10,7 @@ from exactdp.base.arrays import Floats, Indices, first_marked, per_group
 from exactdp.base.graphs import components
 from exactdp.base.progress import announce
 from exactdp.linear.lifting import factorise
+from exactdp.linear.vectors import Vector, quotients
 from exactdp.planning.iteration import policy_iteration
 from exactdp.planning.problem import Problem
 
@@ -45,7 +46,19 @@ def _solve(moves: Any, rewards: Floats) -> Floats:
     return values
 
 
-def guess_policy(problem: Problem, repaired: Callable[[Indices], Indices]) -> Indices:
+def advantages(problem: Problem, values: Vector) -> Floats:
+    """Q − V, scaled so that the largest is near 1.
+
+    As rewards these have the same optimal policies (potential shaping), and floats can tell them apart
+    where the values themselves agree to sixteen digits.
+    """
+    gaps = problem.rows.apply(values).minus(values, problem.state.tolist())
+    pairs = zip(gaps.numerators, gaps.denominators, strict=True)
+    shift = max(top.bit_length() - bottom.bit_length() for top, bottom in pairs if top > 0)
+    return np.maximum(quotients(gaps.numerators, gaps.denominators, shift), -1e300)
+
+
+def guess_policy(problem: Problem, rewards: Floats, start: Indices, repaired: Callable[[Indices], Indices]) -> Indices:
     """Truncated policy iteration while sweeps settle quickly; then policy iteration with a sparse solver.
 
     `repaired` turns any policy into one that can be evaluated.
@@ -57,7 +70,6 @@ def guess_policy(problem: Problem, repaired: Callable[[Indices], Indices]) -> In
     matrix = csr_array(
         (rows.float_weights, rows.column.astype(np.int32), rows.first.astype(np.int32)), (len(rows), size + 1)
     )
-    rewards = rows.float_constants
 
     def greedy(choices: Indices, values: Floats, tie: float = _TIE) -> Indices:
         q = matrix @ values + rewards
@@ -89,7 +101,7 @@ def guess_policy(problem: Problem, repaired: Callable[[Indices], Indices]) -> In
 
     with np.errstate(all="ignore"):
         values = np.zeros(size + 1)
-        choices, unchanged, settled = greedy(problem.first[:-1], values), False, False
+        choices, unchanged, settled = greedy(start, values), False, False
         for _ in range(_ROUNDS * (size > _DENSE)):
             settled = swept(choices, values, _SWEEPS * (4 if unchanged else 1))
             choices, previous = greedy(choices, values), choices

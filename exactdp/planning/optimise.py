@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from exactdp.planning.structure import closed_classes, members, steered, towards
 
 # Up to this many states, exact rounds are done before scipy would be loaded.
 _GUESS_ABOVE = 47
+_MOST_GUESSES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,23 +37,35 @@ class EndlessGain(Exception):
         self.cycles = cycles
 
 
+def _worth_guessing(problem: Problem) -> bool:
+    return len(problem.rows) > problem.size > _GUESS_ABOVE
+
+
 def first_guess(problem: Problem, repaired: Callable[[Indices], Indices]) -> Indices:
-    worth_guessing = len(problem.rows) > problem.size > _GUESS_ABOVE
-    return guess.guess_policy(problem, repaired) if worth_guessing else repaired(problem.first[:-1])
+    if not _worth_guessing(problem):
+        return repaired(problem.first[:-1])
+    return guess.guess_policy(problem, problem.rows.float_constants, problem.first[:-1], repaired)
 
 
 def _optimise(problem: Problem, repaired: Callable[[Indices], Indices], vet: Callable[[Indices], None]) -> Optimum:
-    rounds = count(1)
+    rounds = 0
 
     def evaluate(choices: Indices) -> Optimum:
-        announce(f"exact policy iteration, round {next(rounds)}")
+        nonlocal rounds
+        rounds += 1
+        announce(f"exact policy iteration, round {rounds}")
         values = fixed_point(problem.rows.take(choices))
         return Optimum(choices, values, problem.best_choices(values))
 
     def improved(choices: Indices, evaluation: Optimum) -> Indices:
         better = improve(choices, evaluation.greedy, problem.first)
-        if not np.array_equal(better, choices):
-            vet(better)
+        if np.array_equal(better, choices):
+            return choices
+        vet(better)
+        # A new guess may be worse than `better`. Only so many are made, so that exact steps have the last word.
+        if rounds <= _MOST_GUESSES and _worth_guessing(problem):
+            guessed = guess.guess_policy(problem, guess.advantages(problem, evaluation.values), better, repaired)
+            return better if np.array_equal(guessed, choices) else guessed
         return better
 
     return deque(policy_iteration(first_guess(problem, repaired), evaluate, improved), maxlen=1)[0][1]

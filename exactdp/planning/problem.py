@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from exactdp.base.arrays import Array, Indices, Mask, integer_type, offsets, owners, per_group
+from exactdp.base.arrays import Array, Indices, Mask, integer_type, mask_of, objects, offsets, owners, per_group
 from exactdp.linear.rows import Rows
-from exactdp.linear.vectors import Vector
+from exactdp.linear.vectors import Vector, short_multiple
 from exactdp.model.mdp import MDP
 from exactdp.model.numbers import Number
 
@@ -89,19 +90,30 @@ class Problem:
         close = np.flatnonzero(best & (per_group(np.add, best.astype(np.intp), self.first) > 1)[self.state])
         if not len(close):
             return best
-        q = self.rows.take(close).apply(values)
-        leaders: dict[int, list[int]] = {}
-        for k, state in enumerate(self.state[close].tolist()):
-            if (tied := leaders.get(state)) is None:
-                leaders[state] = [k]
-                continue
+        best[close] = _largest(self.rows.take(close), values, self.state[close])
+        return best
+
+
+def _largest(rows: Rows, values: Vector, group: Indices) -> Mask:
+    """Which rows have the largest exact value in their group. Groups are runs."""
+    cuts = np.flatnonzero(np.diff(group, prepend=-1, append=-1))
+    common = (
+        short_multiple(values.denominators + rows.unit.tolist()) if 20 * len(rows) > len(values.numerators) else None
+    )
+    if common and (scale := short_multiple(rows.scale.tolist())):
+        numerators = objects(values.numerators) * (objects([common]) // objects(values.denominators))
+        sums = rows.sums_over(numerators, common) * (objects([scale]) // rows.scale)
+        return np.asarray(sums == per_group(np.maximum, sums, cuts)[owners(cuts)])
+    q, winners = rows.apply(values), []
+    for begin, end in pairwise(cuts.tolist()):
+        tied = [begin]
+        for k in range(begin + 1, end):
             mine, theirs = q.numerators[k], q.numerators[tied[0]]
             if q.denominators[k] != q.denominators[tied[0]]:
                 mine, theirs = mine * q.denominators[tied[0]], theirs * q.denominators[k]
             if mine > theirs:
-                leaders[state] = [k]
+                tied = [k]
             elif mine == theirs:
                 tied.append(k)
-        best[close] = False
-        best[close[[k for tied in leaders.values() for k in tied]]] = True
-        return best
+        winners += tied
+    return mask_of(winners, len(rows))

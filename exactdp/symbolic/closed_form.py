@@ -26,7 +26,7 @@ def to_sympy(number: Number) -> Any:
     import sympy
 
     if is_rational(number):
-        return sympy.Rational(int(number.numerator), int(number.denominator), 1)
+        return sympy.Rational(int(number.numerator), int(number.denominator))
     return number.to_sympy() if is_finite(number) else sympy.Float(float(number))
 
 

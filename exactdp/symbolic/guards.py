@@ -30,7 +30,6 @@ from exactdp.planning.total import total_reward
 from exactdp.symbolic.sieve import FEWEST_STATES, MOST_STATES, Sieve
 from exactdp.symbolic.systems import System, common_multiple, in_gamma
 
-
 # Hands out one guard after another that may have a root between two rationals, then None.
 Guards: TypeAlias = Callable[[Any, Any], Polynomial | None]
 

@@ -17,7 +17,7 @@ from exactdp.base.errors import InputError, at
 from exactdp.base.progress import announce
 from exactdp.model.display import Displayable
 from exactdp.model.expressions import parameter_name
-from exactdp.model.formulas import Polynomial, from_flint
+from exactdp.model.formulas import from_flint
 from exactdp.model.literals import read_number
 from exactdp.model.mdp import MDP
 from exactdp.model.numbers import Number, is_finite, to_exact, to_float

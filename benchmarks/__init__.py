@@ -1,0 +1,1 @@
+"""Timings. Nothing here is a test: run each module with `python -m benchmarks.NAME`."""
