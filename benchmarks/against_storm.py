@@ -83,9 +83,7 @@ def main():
             print(f"| {' | '.join(cells)} |", flush=True)
     for label, names in (("the first six", MAIN), ("all", list(ratios))):
         if found := [ratios[name] for name in names if ratios.get(name)]:
-            print(
-                f"\nGeometric mean against the head start, {label} ({len(found)} models): {statistics.geometric_mean(found):.3g}x"
-            )
+            print(f"\nGeometric mean with head start, {label} ({len(found)}): {statistics.geometric_mean(found):.3g}x")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ def garnet(n, rng):
     for s in range(n):
         for a in range(4):
             reward = rng.randrange(100)
-            for t, p in zip(rng.sample(range(n), 4), split(rng, 4, 20)):
+            for t, p in zip(rng.sample(range(n), 4), split(rng, 4, 20), strict=True):
                 rows.append((s, f"a{a}", t, p, reward))
     return {"gamma": F(19, 20), "transitions": rows}
 
@@ -84,7 +84,7 @@ def layers(n, rng):
         for a in range(3):
             cost = rng.randrange(1, 20)
             ahead = [(stage + 1) * width + rng.randrange(width) if stage < 19 else "done" for _ in range(2)]
-            for t, p in zip([s, *ahead], rng.sample([F(1, 2), F(1, 4), F(1, 4)], 3)):
+            for t, p in zip([s, *ahead], rng.sample([F(1, 2), F(1, 4), F(1, 4)], 3), strict=True):
                 rows.append((s, f"a{a}", t, p, cost))
     return {"gamma": 1, "objective": "min", "terminal": ["done"], "transitions": rows}
 

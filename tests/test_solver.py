@@ -12,10 +12,7 @@ from hypothesis import strategies as st
 import exactdp
 from exactdp.testing import mdps, policies
 from tests.brute_force import Plain, assert_agrees_with_brute_force, knotty_model
-
-
-def model(*rows, gamma=1, **keys):
-    return exactdp.load({"gamma": gamma, "terminal": ["T"], "transitions": [row.split() for row in rows], **keys})
+from tests.helpers import model
 
 
 @given(mdps(objective=None))

@@ -8,7 +8,7 @@ from typing import Any
 from exactdp.base import limits
 from exactdp.base.arrays import collector_paused
 from exactdp.base.errors import InputError, at, quote, unknown
-from exactdp.formats.grid import read_grid
+from exactdp.formats.grid import read_grid, read_layout
 from exactdp.formats.matrices import matrix_rows
 from exactdp.formats.rows import read_list, read_rows, refuse_case_slips
 from exactdp.model.expressions import parameter_name
@@ -30,6 +30,7 @@ KEYS = (
     "policies",
     "start",
     "parameters",
+    "layout",
     *TEXTS,
 )
 
@@ -70,7 +71,9 @@ def read_document(document: object) -> MDP:
         with at(f"policy {quote(name)}"):
             policies[name] = read_policy(mdp, raw, noise)
     start = _read_start(mdp, document["start"], noise) if "start" in document else mdp.written_start
-    return replace(mdp, policies=policies, written_start=start)
+    with at("layout"):
+        layout = read_layout(mdp, document["layout"]) if "layout" in document else mdp.layout
+    return replace(mdp, policies=policies, written_start=start, layout=layout)
 
 
 def _read_names(document: Mapping[str, Any], key: str) -> list[str]:

@@ -246,3 +246,16 @@ def read_grid(raw: object, noise: Noise) -> MDP:
     start = read_mixture([dict.fromkeys(starts, f"1/{len(starts)}")], noise, ()) if starts else None
     shown = tuple(tuple(standing.get((i, j)) for j in range(len(line))) for i, line in enumerate(picture))
     return replace(mdp, written_start=start, layout=Layout(shown, ARROWS))
+
+
+def read_layout(mdp: MDP, raw: object) -> Layout:
+    """Where to draw the states of a model that is not in the grid form."""
+    options = _options(raw, ("cells", "arrows"))
+    lines = [read_list(line, "states") for line in read_list(options.get("cells"), "rows of states")]
+    cells = tuple(
+        tuple(None if c is None else mdp.states[mdp.state_index(read_name(c))] for c in line) for line in lines
+    )
+    if len(set(map(len, cells))) != 1 or not any(map(any, cells)):
+        raise InputError("expected rows of equal length, with a state or null in each cell")
+    arrows = keyed_by_name(options.get("arrows", {}), "action")
+    return Layout(cells, ARROWS | {action: read_name(arrow) for action, arrow in arrows.items()})

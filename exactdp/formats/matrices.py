@@ -57,6 +57,8 @@ def matrix_rows(document: Mapping[str, Any], states: list[str] | None, terminal:
                 outcomes = zip(states, _sized(chances, len(states), "numbers"), pays, strict=True)
                 own = [[state, action, t, p, r] for t, p, r in outcomes if p is False or p not in (0, "0")]
                 if all(_is_zero(row[3]) for row in own):
+                    if state in terminal and not per_target and not _is_zero(reward):
+                        raise InputError('a terminal state is worth 0, so its reward in "R" would be lost')
                     continue
                 if state not in terminal:
                     found += own

@@ -14,7 +14,7 @@ from exactdp.base.arrays import collector_paused
 from exactdp.base.errors import InputError, printable
 from exactdp.model.column import Column
 from exactdp.model.expressions import Expression
-from exactdp.model.mdp import MDP, Mixture, Transitions
+from exactdp.model.mdp import MDP, Layout, Mixture, Transitions
 from exactdp.model.numbers import Number, exact_text
 
 
@@ -31,6 +31,11 @@ def _groups(mixture: Mixture, names: Any) -> Iterator[Any]:
     pairs = [(names[i], texts[w]) for i, w in zip(mixture.items.tolist(), mixture.weight.codes.tolist(), strict=True)]
     for a, b in pairwise(mixture.first.tolist()):
         yield pairs[a][0] if b == a + 1 and pairs[a][1] == "1" else dict(pairs[a:b])
+
+
+def _layout(layout: Layout, actions: set[str]) -> dict[str, Any]:
+    arrows = {action: arrow for action, arrow in layout.arrows.items() if action in actions}
+    return {"cells": list(map(list, layout.cells)), "arrows": arrows}
 
 
 def row_form(mdp: MDP, gamma: Number | Expression, rows: Transitions) -> dict[str, Any]:
@@ -61,6 +66,7 @@ def to_dict(mdp: MDP) -> dict[str, Any]:
         "states": len({state.casefold() for state in mdp.states}) < len(mdp.states) and list(mdp.states),
         "parameters": {name: exact_text(number) for name, number in mdp.parameters.items()},
         "start": mdp.written_start and next(_groups(mdp.written_start, mdp.states)),
+        "layout": mdp.layout and _layout(mdp.layout, set(mdp.choice_names.tolist())),
         "policies": {name: mdp.by_state(list(_groups(p, mdp.choice_names))) for name, p in mdp.policies.items()},
     }
     return {key: item for key, item in optional.items() if item} | row_form(mdp, mdp.written_gamma, mdp.written)

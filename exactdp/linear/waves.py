@@ -6,6 +6,9 @@ from exactdp.base.arrays import Array, Indices, Mask
 from exactdp.linear.rows import Rows
 from exactdp.linear.vectors import SHORT_BITS, short_multiple
 
+# A narrow wave is not worth the pass that finds it. These are in units of one term of that pass.
+_PASS_COST, _ROW_COST = 10_000, 300
+
 
 def substitute_in_waves(rows: Rows, pivots: Array) -> tuple[Mask, Array, int]:
     """Which entries of x were found, and their numerators over one denominator. `pivots` allow for self-loops."""
@@ -17,8 +20,11 @@ def substitute_in_waves(rows: Rows, pivots: Array) -> tuple[Mask, Array, int]:
     while denominator and denominator.bit_length() < SHORT_BITS:
         waiting = np.bincount(rows.owner[~solved[needs]], minlength=len(rows))
         wave = np.flatnonzero((waiting == 0) & ~solved[:-1])
-        # A narrow wave is not worth the pass over all rows that finds it.
-        factor = short_multiple(pivots[wave].tolist()) if 300 * len(wave) > len(needs) + 10_000 else None
+        factor = (
+            short_multiple(pivots[wave].tolist())
+            if len(wave) > max((len(needs) + _PASS_COST) // _ROW_COST, 0)
+            else None
+        )
         if factor is None:
             break
         denominator *= factor

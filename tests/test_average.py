@@ -1,0 +1,55 @@
+"""Gain, bias and occupancy, against discounting near 1."""
+
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import exactdp
+from benchmarks.families import build
+from exactdp.testing import mdps, policies
+from tests.brute_force import knotty_model
+from tests.helpers import model, run_json
+
+GAP = Fraction(1, 10**80)
+
+
+def assert_is_the_expansion(average, discounted):
+    """V = g/(1 − γ) + h + O(1 − γ)."""
+    for state, value in discounted.values.items():
+        assert abs(value - average.gain[state] / GAP - average.bias[state]) < Fraction(1, 10**60)
+
+
+@pytest.mark.parametrize("mdps", [[knotty_model(seed) for seed in range(250)], [exactdp.load(build("garnet", 60))]])
+def test_the_optimal_gain_and_bias_are_those_of_a_blackwell_policy(mdps):
+    for mdp in mdps:
+        best = exactdp.solve_average(mdp)
+        assert_is_the_expansion(best, exactdp.solve(mdp.with_settings(gamma=1 - GAP)))
+        assert exactdp.evaluate_average(mdp, best.policy).bias == best.bias
+
+
+@given(mdps(gamma=1 - GAP, objective=None), st.data())
+def test_gain_bias_and_shares_of_a_policy(mdp, data):
+    mdp, policy = mdp.with_start("s0"), data.draw(policies(mdp))
+    assert_is_the_expansion(exactdp.evaluate_average(mdp, policy), exactdp.evaluate(mdp, policy))
+    shares = exactdp.stationary_distribution(mdp, policy)
+    assert sum(shares.values()) == 1
+    for state, visits in exactdp.occupancy(mdp, policy).items():
+        assert abs(visits * GAP - shares[state]) < Fraction(1, 10**60)
+
+
+def test_undiscounted_occupancy_counts_visits():
+    mdp = model("a x a 1/2 0", "a x b 1/2 0", "b x b 1 0", "c x c 1 0", start="a")
+    assert exactdp.occupancy(mdp) == {"a": 2, "b": float("inf"), "c": 0}
+
+
+def test_several_classes_need_a_start():
+    with pytest.raises(exactdp.InputError, match="start"):
+        exactdp.stationary_distribution(model("a x a 1 0"))
+
+
+def test_the_commands():
+    assert run_json("solve taxicab --average")["gain"]["A"] == "1588/119"
+    found = run_json("evaluate chain4 --policy ring --occupancy --stationary --start s2")
+    assert (found["occupancy"]["s2"], found["stationary"]["s2"]) == ("10000/3439", "1/4")

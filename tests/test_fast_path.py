@@ -1,0 +1,152 @@
+"""Floats may cost time, and never change an answer."""
+
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from gmpy2 import mpz
+from hypothesis import given
+
+import exactdp
+from benchmarks.families import FAMILIES, build
+from exactdp.base import graphs
+from exactdp.linear import blocks, lifting, waves
+from exactdp.linear.rows import Rows
+from exactdp.model.policy import resolve
+from exactdp.planning import guess, optimise
+from exactdp.planning.problem import Problem
+from exactdp.planning.textbook import improving_policies
+from exactdp.testing import mdps
+from tests.brute_force import assert_agrees_with_brute_force, knotty_model
+
+SIZES = {"grid": 11, "gambler": 60, "layers": 3000, "components": 60, "dense": 30, "horizon": 20, "corridor": 600}
+
+
+def answer(mdp):
+    best = exactdp.solve(mdp)
+    return best.values, best.optimal_actions, best.policy
+
+
+@pytest.fixture
+def floats_everywhere(monkeypatch):
+    monkeypatch.setattr(optimise, "_GUESS_ABOVE", 0)
+    monkeypatch.setattr(guess, "_DENSE", 0)
+    monkeypatch.setattr(blocks, "_LIFTING", 0)
+    monkeypatch.setattr(graphs, "_SCIPY_SIZE", 0)
+    monkeypatch.setattr(waves, "_PASS_COST", -1_000_000)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_family_passes_the_independent_checker(family):
+    best = exactdp.solve(exactdp.load(build(family, SIZES.get(family, 105), seed=1)))
+    assert exactdp.check(exactdp.certificate(best), best.mdp).verified
+
+
+@given(mdps(max_states=7, objective=None))
+def test_the_fast_path_equals_textbook_policy_iteration(floats_everywhere, mdp):
+    *_, last = improving_policies(mdp, resolve(mdp, "uniform"))
+    best = exactdp.solve(mdp)
+    assert best.values == last.values
+    assert best.optimal_actions == {s: [a for a in q if q[a] == last.values[s]] for s, q in last.q_values.items()}
+
+
+def test_the_fast_path_equals_brute_force(floats_everywhere):
+    for seed in range(150):
+        assert_agrees_with_brute_force(knotty_model(seed, gamma=[1, "9/10"][seed % 2], most=4))
+
+
+@pytest.mark.parametrize("family", ["garnet", "gambler", "corridor"])
+def test_random_guesses_change_nothing(monkeypatch, family):
+    mdp, rng = exactdp.load(build(family, 60)), np.random.default_rng(0)
+    expected = answer(mdp)
+
+    def random_policy(problem, rewards, start, repaired):
+        return repaired(rng.integers(problem.first[:-1], problem.first[1:]))
+
+    monkeypatch.setattr(guess, "guess_policy", random_policy)
+    assert answer(mdp) == expected
+
+
+@pytest.mark.parametrize("fault", [lambda x: x * 1.5, lambda x: x * np.nan, lambda x: x * 1e300, np.zeros_like])
+def test_a_wrong_float_solver_changes_nothing(monkeypatch, fault):
+    mdp, honest = exactdp.load(build("garnet", 110)), lifting.factorise
+    expected = answer(mdp)
+
+    class Faulty:
+        def __init__(self, *arguments):
+            self.factors = honest(*arguments)
+            self.U = self.factors.U
+
+        def solve(self, right):
+            return fault(self.factors.solve(right))
+
+    monkeypatch.setattr(lifting, "factorise", Faulty)
+    monkeypatch.setattr(guess, "factorise", Faulty)
+    assert answer(mdp) == expected
+
+
+def test_a_wrong_reconstruction_is_caught_by_the_residual(monkeypatch):
+    mdp, honest = exactdp.load(build("garnet", 110)), lifting._reconstruct
+    expected = answer(mdp)
+
+    def off_by_one(*arguments):
+        numerators, denominator = honest(*arguments)
+        return [numerators[0] + 1, *numerators[1:]], denominator
+
+    monkeypatch.setattr(lifting, "_reconstruct", off_by_one)
+    assert answer(mdp) == expected
+
+
+@pytest.mark.parametrize("scale", [1, Fraction(10) ** 400, Fraction(10) ** -400, 2**31, 2**55])
+def test_gaps_of_ten_to_the_minus_thirty_are_seen_at_any_scale(scale):
+    base, rng = build("garnet", 105), random.Random(0)
+    best = exactdp.solve(exactdp.load(base))
+    gaps = {state: rng.choice([-1, 0, 1]) * Fraction(1, 10**30) for state in best.policy}
+    rows = [[s, a, t, p, int(r) * scale] for s, a, t, p, r in base["transitions"]]
+    rows += [[s, "twin", t, p, r + gaps[s] * scale] for s, a, t, p, r in rows if a == best.policy[s]]
+    found = exactdp.solve(exactdp.load(base | {"transitions": rows})).optimal_actions
+    for state, gap in gaps.items():
+        assert found[state] == [best.policy[state]] * (gap <= 0) + ["twin"] * (gap >= 0)
+
+
+@pytest.mark.parametrize("bits", [15, 30, 31, 32, 57, 59, 61, 62, 63, 64])
+@pytest.mark.parametrize("horizon", [None, 3])
+def test_coefficients_at_the_edge_of_machine_integers(bits, horizon):
+    big, rng = 2**bits - 1, random.Random(bits)
+    rows = []
+    for state in range(110):
+        for action in "ab":
+            p = Fraction(rng.randrange(1, big), big)
+            rows += [[state, action, (state + 1) % 110, p, big], [state, action, rng.randrange(110), 1 - p, -big]]
+    best = exactdp.solve(exactdp.load({"gamma": "1/2", "transitions": rows}, horizon=horizon))
+    assert exactdp.check(exactdp.certificate(best)).verified
+
+
+def test_a_chain_too_ill_conditioned_for_floats():
+    rows = [[s, "go", t, p, 1] for s in range(150) for t, p in ((s + 1, "1/2"), (0, "1/2"))]
+    values = exactdp.solve(exactdp.load({"gamma": 1, "terminal": [150], "transitions": rows})).values
+    assert values["0"] == 2**151 - 2
+
+
+def test_lifting_handles_long_right_sides_and_uneven_denominators():
+    size = 120
+    matrix = [{i: 7 + i % 3, (i + 1) % size: -2, (i * 7 + 3) % size: -3} | {i: 7 + i % 3} for i in range(size)]
+    x = [Fraction((-10) ** 300 * i + 1, 1) for i in range(size)]
+    for right in (
+        [mpz(int(sum(a * x[j] for j, a in row.items()))) for row in matrix],
+        [mpz(-(3**500) + i) for i in range(size)],
+    ):
+        numerators, denominator = lifting.lift(matrix, right)
+        assert all(
+            sum(a * numerators[j] for j, a in row.items()) == b * denominator
+            for row, b in zip(matrix, right, strict=True)
+        )
+
+
+@given(mdps(max_states=6))
+def test_float_bounds_enclose_the_exact_lookahead(mdp):
+    problem = Problem.of(mdp)
+    values, rows = optimise.optimise_discounted(problem).values, problem.rows
+    for low, high, exact in zip(*Rows.enclose(rows, values), rows.apply(values).fractions(), strict=True):
+        assert Fraction(low) <= exact / Fraction(2) ** rows.shift <= Fraction(high)

@@ -1,0 +1,65 @@
+import pytest
+
+import exactdp
+from tests.helpers import run, saved
+
+
+def world(**grid):
+    return exactdp.load({"gamma": 1, "parameters": {"p": "1/4"}, "grid": grid})
+
+
+def outcomes(mdp, state, action):
+    rows = [row for row in exactdp.to_dict(mdp)["transitions"] if row[:2] == [state, action]]
+    return [" ".join(row[2:]) for row in rows]
+
+
+def test_walls_and_edges_bump():
+    mdp = world(map=["S#", ".T"], step=-1, bump=-5)
+    moves = [outcomes(mdp, "r1c1", action) for action in ("up", "right", "down")]
+    assert moves == [["r1c1 1 -5"], ["r1c1 1 -5"], ["r2c1 1 -1"]]
+
+
+def test_reward_on_entering_or_on_leaving():
+    entering, leaving = (
+        world(map=[".G"], legend={"G": {"reward": 7}}, reward_on=when) for when in ("entering", "leaving")
+    )
+    assert (outcomes(entering, "r1c1", "right"), outcomes(entering, "r1c2", "left")) == (["r1c2 1 7"], ["r1c1 1 0"])
+    assert (outcomes(leaving, "r1c1", "right"), outcomes(leaving, "r1c2", "left")) == (["r1c2 1 0"], ["r1c1 1 7"])
+
+
+def test_slipping_is_relative_to_the_heading_and_takes_parameters():
+    mdp = world(map=["..."] * 3, slip={"left": "p", "back": "1/8"}, stay=True)
+    assert outcomes(mdp, "r2c2", "right") == ["r2c3 1 - (p) - (1/8) 0", "r1c2 p 0", "r2c1 1/8 0"]
+    assert outcomes(mdp, "r2c2", "stay") == ["r2c2 1 0"]
+
+
+def test_wind_is_that_of_the_column_left_and_stops_at_walls():
+    mdp = world(map=[".#", "..", ".."], wind=[2, 0])
+    assert (outcomes(mdp, "r3c1", "right"), outcomes(mdp, "r3c2", "left")) == (["r2c2 1 0"], ["r3c1 1 0"])
+
+
+def test_spaces_and_line_ends_in_the_map_change_nothing():
+    forms = [["S.", "#T"], ["S .  ", " # T"], "S.\r\n#T\n"]
+    first, *others = (exactdp.to_dict(world(map=form)) for form in forms)
+    assert others == [first, first]
+
+
+@pytest.mark.parametrize(
+    ("grid", "said"),
+    [
+        ({"map": ["..", "."]}, "line 2 has 1 cells"),
+        ({"map": [".x"]}, 'line 1, cell 2 of the map: unknown symbol "x"'),
+        ({"map": ["A.."], "legend": {"A": {"jump": "."}}}, "once, not 2 times"),
+        ({"map": ["A."], "legend": {"A": {"rewrad": 1}}}, 'Did you mean "reward"?'),
+        ({"map": ["G."], "legend": {"G": {"terminal": True, "reward": 1}}, "reward_on": "leaving"}, "would be lost"),
+        ({"map": [".."], "slip": 2}, "negative"),
+        ({"map": [".."], "wind": [1]}, "one per column"),
+        ({"map": [".."], "names": ["a a"]}, "is taken"),
+    ],
+)
+def test_refusals(grid, said):
+    assert said in run(f"solve {saved({'gamma': 1, 'grid': grid})}", status=2)
+
+
+def test_results_print_as_a_grid_with_all_tied_arrows():
+    assert "↑→↓←" in run("solve gridworld_4x4").split("Optimal actions")[1].splitlines()[3]
