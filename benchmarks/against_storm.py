@@ -16,7 +16,7 @@ from benchmarks.families import build
 MAIN = ["garnet:200", "grid:30", "inventory:400", "queue:2000", "gambler:1000", "layers:100000"]
 OTHER_SHAPES = [
     *("components:6000", "dense:100", "long_coefficients:60", "patient:120"),
-    *("extreme_rewards:120", "horizon:500", "stochastic:150", "corridor:50000"),
+    *("extreme_rewards:120", "horizon:500", "stochastic:150", "corridor:50000", "maze:200"),
 ]
 LARGE = ["garnet:2000", "grid:50"]
 HEADER = [

@@ -3,7 +3,7 @@
 import math
 import random
 from fractions import Fraction as F
-from itertools import pairwise
+from itertools import pairwise, product
 
 
 def split(rng, parts, total):
@@ -152,11 +152,19 @@ def corridor(n, rng):
     return {"gamma": 1, "objective": "min", "terminal": ["done"], "transitions": rows}
 
 
-FAMILIES = {
-    family.__name__: family
-    for family in (garnet, grid, inventory, queue, gambler, layers)
-    + (components, dense, long_coefficients, patient, extreme_rewards, horizon, stochastic, corridor)
-}
+def maze(n, rng):
+    """A deterministic n x n grid with small costs: almost no arithmetic, and many ties."""
+    rows = []
+    for i, j in product(range(n), repeat=2):
+        for name, (di, dj) in {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}.items():
+            to = f"{min(max(i + di, 0), n - 1)},{min(max(j + dj, 0), n - 1)}"
+            rows += [(f"{i},{j}", name, to, 1, rng.choice([1] * 9 + [3]))] * ((i, j) != (0, 0))
+    return {"gamma": 1, "objective": "min", "terminal": ["0,0"], "transitions": rows}
+
+
+_MAIN = (garnet, grid, inventory, queue, gambler, layers)
+_OTHER_SHAPES = (components, dense, long_coefficients, patient, extreme_rewards, horizon, stochastic, corridor, maze)
+FAMILIES = {family.__name__: family for family in _MAIN + _OTHER_SHAPES}
 
 
 def build(family, size, seed=0):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 import exactdp
-from exactdp.cli.main import app
+from exactdp.cli.commands import app
 
 ROOT = Path(__file__).parent.parent
 

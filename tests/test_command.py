@@ -85,7 +85,7 @@ def python(script):
 
 def test_a_small_job_loads_nothing_heavy():
     script = "import sys, atexit; atexit.register(lambda: print({'sympy', 'scipy', 'matplotlib'} & set(sys.modules)))\n"
-    assert python(script + "from exactdp.cli.main import app; app(['verify', 'chain4'])").stdout.endswith(
+    assert python(script + "from exactdp.cli.commands import app; app(['verify', 'chain4'])").stdout.endswith(
         "13 passed.\nset()\n"
     )
 
@@ -100,4 +100,4 @@ def test_a_small_job_loads_nothing_heavy():
 )
 def test_a_missing_extra_is_named(use, extra):
     hide = "import sys; sys.modules.update(matplotlib=None, gymnasium=None, hypothesis=None)\n"
-    assert f'the "{extra}" extra' in python(f"{hide}from exactdp.cli.main import app\n{use}").stderr
+    assert f'the "{extra}" extra' in python(f"{hide}from exactdp.cli.commands import app\n{use}").stderr

@@ -20,7 +20,16 @@ from exactdp.planning.textbook import improving_policies
 from exactdp.testing import mdps
 from tests.brute_force import assert_agrees_with_brute_force, knotty_model
 
-SIZES = {"grid": 11, "gambler": 60, "layers": 3000, "components": 60, "dense": 30, "horizon": 20, "corridor": 600}
+SIZES = {
+    "grid": 11,
+    "gambler": 60,
+    "layers": 3000,
+    "components": 60,
+    "dense": 30,
+    "horizon": 20,
+    "corridor": 600,
+    "maze": 20,
+}
 
 
 def answer(mdp):

@@ -1,5 +1,6 @@
 """Formulas and regions agree with the numeric solver."""
 
+import itertools
 import math
 from fractions import Fraction
 
@@ -105,9 +106,7 @@ def answer_at(mdp, name, point):
 def assert_regions_agree_with_solve(mdp, name, lower, upper):
     found = exactdp.regions(mdp, name, lower=lower, upper=upper)
     assert (found[0].lower.fraction, found[-1].upper.fraction) == (lower, upper)
-    assert all(
-        a.upper.compare(b.lower) == 0 and a.lower.compare(a.upper) < 0 for a, b in zip(found, found[1:], strict=False)
-    )
+    assert all(a.upper.compare(b.lower) == 0 and a.lower.compare(a.upper) < 0 for a, b in itertools.pairwise(found))
     ends = {region.upper.fraction for region in found} - {None}
     inside = {
         (Fraction(r.lower.decimal(80)) + k * Fraction(r.upper.decimal(80))) / (k + 1)

@@ -11,6 +11,7 @@ from exactdp.base.arrays import collector_paused
 from exactdp.base.errors import InputError, printable, quote
 from exactdp.model.literals import Bare
 
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _LIKELY_CAUSES = {
     r"[“”„‘’«»]": 'JSON needs straight quotes ("), not curly ones',
     r"'": 'JSON needs double quotes (")',
@@ -45,6 +46,10 @@ def _explain(error: json.JSONDecodeError) -> str:
 def read_stream(stream: BinaryIO) -> Any:
     data = stream.read(limits.FILE_BYTES + 1)
     limits.require_at_most(len(data), limits.FILE_BYTES, "the file's size in bytes")
+    # Counted in the text, before parsing could use up the memory.
+    limits.require_at_most(data.count(b"[") + data.count(b"{"), limits.ROWS, "the number of rows, lists and objects")
+    if b"0" * (limits.WRITTEN_DIGITS + 1) in data.translate(_DIGITS_AS_ZERO):
+        raise InputError(f"the length of a number is over the limit of {limits.WRITTEN_DIGITS:,}")
     try:
         with collector_paused():
             return json.loads(

@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
@@ -97,7 +96,7 @@ def replacing(path: str | PathLike[str]) -> Iterator[BinaryIO]:
                 yield device
             return
         target = Path(os.path.realpath(path))
-        draft = target.with_name(f".exactdp-{secrets.token_hex(4)}")
+        draft = target.with_name(f".exactdp-{os.urandom(4).hex()}")
         try:
             with draft.open("xb") as stream:
                 yield stream

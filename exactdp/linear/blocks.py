@@ -3,13 +3,13 @@
 import math
 from operator import mul
 
-from flint import fmpz_mat
 from gmpy2 import lcm, mpq, mpz
 
 from exactdp.linear.elimination import eliminate
 from exactdp.linear.lifting import lift
 from exactdp.linear.vectors import Integer, Vector
 
+_TINY_SYSTEM = 16  # Done before FLINT would be loaded.
 _LIFTING = 100
 _LONG_RIGHT = 100  # Bits per equation.
 _LARGEST_DENSE = 4000
@@ -28,6 +28,8 @@ def _by_elimination(matrix: list[dict[int, int]], right: list[Integer]) -> tuple
 
 
 def _by_flint(matrix: list[dict[int, int]], right: list[Integer]) -> tuple[list[Integer], Integer]:
+    from flint import fmpz_mat
+
     dense = fmpz_mat(len(matrix), len(matrix))
     for i, row in enumerate(matrix):
         for j, entry in row.items():
@@ -41,12 +43,12 @@ def _by_flint(matrix: list[dict[int, int]], right: list[Integer]) -> tuple[list[
     return [sum(map(mul, right, map(int, row))) for row in inverse.tolist()], mpz(int(denominator))
 
 
-def solve_block(matrix: list[dict[int, int]], right: Vector) -> tuple[list[Integer], Integer]:
+def solve_block(matrix: list[dict[int, int]], right: Vector, system_size: int) -> tuple[list[Integer], Integer]:
     """Numerators and one denominator for the x with matrix·x = right, for a nonsingular integer M-matrix."""
     size = len(matrix)
     if size < _LIFTING:
         integers, unit = over_one_denominator(right)
-        numerators, denominator = _by_flint(matrix, integers)
+        numerators, denominator = (_by_elimination if system_size <= _TINY_SYSTEM else _by_flint)(matrix, integers)
         return numerators, denominator * unit
     contents = [math.gcd(*row.values()) for row in matrix]
     matrix = [{j: entry // c for j, entry in row.items()} for row, c in zip(matrix, contents, strict=True)]

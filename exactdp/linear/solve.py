@@ -56,6 +56,6 @@ def _solve_in_order(rows: Rows, order: Indices, label: Indices, pivots: list[Int
             for k in range(first[i], first[i + 1]):
                 j = column[k] - begin
                 row[j] = row.get(j, 0) - weight[k]
-        solution, denominator = solve_block(matrix, Vector(list(tops), list(bottoms)))
+        solution, denominator = solve_block(matrix, Vector(list(tops), list(bottoms)), len(order))
         for i, top in zip(entry[begin:end], solution, strict=True):
             numerators[i], denominators[i] = top, denominator

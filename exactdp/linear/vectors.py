@@ -10,25 +10,19 @@ import numpy as np
 from gmpy2 import gcd, lcm, mpz
 
 from exactdp.base.arrays import Array, Floats, objects
-from exactdp.base.fractions import coprime_fraction
+from exactdp.base.fractions import LONG_BITS, SHORT_BITS, common_multiple_within, coprime_fraction
 
 Integer: TypeAlias = Any  # An mpz or an int.
 
-_LONG_BITS = 1000
-SHORT_BITS = 256
 _BATCH = 128
 
 
 def short_multiple(integers: list[Integer]) -> int | None:
     """The least common multiple, unless it is long."""
-    if max(integers, default=1).bit_length() > SHORT_BITS:
+    if max(integers).bit_length() > SHORT_BITS:
         return None
-    common = 1
-    for integer in set(integers):
-        common = math.lcm(common, integer)
-        if common.bit_length() > SHORT_BITS:
-            return None
-    return common
+    common = common_multiple_within(set(integers), SHORT_BITS)
+    return None if common is None else int(common)
 
 
 def quotients(numerators: Any, denominators: Any, shift: int = 0) -> Floats:
@@ -59,11 +53,9 @@ def _leading_bits(integers: Any) -> tuple[Floats, Any]:
 
 def _cancelling_part(numerators: list[Integer], denominators: list[Integer]) -> Integer | None:
     """A multiple of every gcd(numerator, denominator), for the price of a product each and one gcd in all."""
-    common, longest = mpz(1), max(denominators).bit_length()
-    for denominator in denominators:
-        common = lcm(common, denominator)
-        if common.bit_length() > 2 * longest:
-            return None
+    common = common_multiple_within(denominators, 2 * max(denominators).bit_length())
+    if common is None:
+        return None
     product = mpz(1)
     for numerator in filter(None, numerators):
         product = product * numerator % common
@@ -100,7 +92,7 @@ class Vector:
     def fractions(self, sign: int = 1) -> list[Fraction]:
         """The entries times `sign`, as Fractions of plain ints."""
         tops, bottoms = self.numerators, self.denominators
-        if max(bottoms).bit_length() < _LONG_BITS:
+        if max(bottoms).bit_length() < LONG_BITS:
             tops, bottoms = list(map(int, tops)), list(map(int, bottoms))
             divisors = list(map(math.gcd, tops, bottoms))
         else:

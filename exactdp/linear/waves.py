@@ -3,8 +3,9 @@
 import numpy as np
 
 from exactdp.base.arrays import Array, Indices, Mask
+from exactdp.base.fractions import SHORT_BITS
 from exactdp.linear.rows import Rows
-from exactdp.linear.vectors import SHORT_BITS, short_multiple
+from exactdp.linear.vectors import short_multiple
 
 # A narrow wave is not worth the pass that finds it. These are in units of one term of that pass.
 _PASS_COST, _ROW_COST = 10_000, 300

@@ -8,11 +8,11 @@ from itertools import count
 from numbers import Real
 from typing import Any
 
-import gmpy2
 import numpy as np
 
 from exactdp.base.arrays import Array, Indices, Mask, integer_type, objects, owners, per_group
 from exactdp.base.errors import InputError
+from exactdp.base.fractions import common_multiple_within
 from exactdp.model.expressions import Expression
 from exactdp.model.literals import Bare, describe
 from exactdp.model.numbers import Number, is_rational
@@ -105,11 +105,10 @@ class Column:
 
     def as_integers(self, first: Indices) -> tuple[Array, Array]:
         """Numerators for the items over one denominator per group. A group's sum cannot overflow."""
-        common, longest = gmpy2.mpz(1), max(entry.denominator for entry in self.entries).bit_length()
-        for denominator in {entry.denominator for entry in self.entries}:
-            common = gmpy2.lcm(common, denominator)
-            if common.bit_length() > longest + 24:
-                return self._over_own_denominators(first)
+        denominators = {entry.denominator for entry in self.entries}
+        common = common_multiple_within(denominators, max(denominators).bit_length() + 24)
+        if common is None:
+            return self._over_own_denominators(first)
         numerators = [int(entry.numerator * (common // entry.denominator)) for entry in self.entries]
         kind = integer_type(max(common, *map(abs, numerators)) * int(np.diff(first).max()))
         return np.array(numerators, dtype=kind)[self.codes], np.full(len(first) - 1, int(common), dtype=kind)

@@ -114,6 +114,14 @@ class Formula:
     def is_constant(self) -> bool:
         return bool(self.top.is_constant() and self.bottom.is_constant())
 
+    @property
+    def variables_used(self) -> list[str]:
+        return [
+            name
+            for name, *degrees in zip(self.names, self.top.degrees(), self.bottom.degrees(), strict=True)
+            if max(degrees) > 0
+        ]
+
     def simplified(self) -> Number:
         """A plain number if no variable is left."""
         return self.at(*[0] * len(self.names)) if self.is_constant else self

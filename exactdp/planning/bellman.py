@@ -7,8 +7,10 @@ numbers or, where parameters are free, formulas; the same code serves both.
 from typing import TypeAlias
 
 import numpy as np
+from gmpy2 import mpq
 
 from exactdp.base.arrays import Array, Indices, Mask, first_marked, per_group
+from exactdp.base.fractions import LONG_BITS, common_multiple_within
 from exactdp.model.mdp import MDP
 from exactdp.model.numbers import ZERO, Number
 from exactdp.model.policy import Policy
@@ -30,10 +32,22 @@ def distance(one: Array, other: Array) -> Number:
     return np.abs(one - other).max()
 
 
+def _shared_denominator(values: Values) -> Number:
+    """A long denominator that the values nearly share, or 1. Clearing it saves a long gcd in every addition."""
+    if set(map(type, values)) != {mpq}:
+        return 1
+    denominators = [value.denominator for value in values]
+    longest = max(denominators).bit_length()
+    common = common_multiple_within(denominators, 2 * longest) if longest > LONG_BITS else None
+    return mpq(common or 1)
+
+
 def expected_next(mdp: MDP, values: Values) -> QValues:
     """(Pv)(s, a) = Σ p(s' | s, a) v(s')."""
-    rows = mdp.transitions
-    return per_group(np.add, mdp.probabilities * values[rows.target], rows.first)
+    rows, common = mdp.transitions, _shared_denominator(values)
+    if common == 1:
+        return per_group(np.add, mdp.probabilities * values[rows.target], rows.first)
+    return np.asarray(per_group(np.add, mdp.probabilities * (values * common)[rows.target], rows.first) / common)
 
 
 def lookahead(mdp: MDP, values: Values) -> QValues:

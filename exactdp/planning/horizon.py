@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from gmpy2 import lcm, mpq, mpz
+from gmpy2 import mpq, mpz
 
 from exactdp.base.arrays import Array, Indices, Mask, integer_type, objects, per_group
+from exactdp.base.fractions import SHORT_BITS, common_multiple_within
 from exactdp.base.progress import announce
 from exactdp.linear.rows import as_mpz
 from exactdp.linear.vectors import Integer, Vector
@@ -33,11 +34,9 @@ class Backup:
 def _over_common(tops: Array, bottoms: Array) -> tuple[Array, Integer]:
     """Integers over a common denominator; or, if that would be much longer than theirs, rationals over 1."""
     distinct = set(bottoms.tolist())
-    common, longest = mpz(1), max(distinct).bit_length()
-    for bottom in distinct:
-        common = lcm(common, bottom)
-        if common.bit_length() > 8 * longest + 256:
-            return objects(map(mpq, tops.tolist(), bottoms.tolist())), mpz(1)
+    common = common_multiple_within(distinct, 8 * max(distinct).bit_length() + SHORT_BITS)
+    if common is None:
+        return objects(map(mpq, tops.tolist(), bottoms.tolist())), mpz(1)
     return objects(as_mpz(tops)) * (objects([common]) // bottoms.astype(object)), common
 
 

@@ -84,13 +84,13 @@ def transitions(figure: Any, mdp: MDP) -> None:
         if state == target:
             sideways = np.array([-tail[1], tail[0]]) * 0.08
             tail, head, bend, ends = tail * 1.12 + sideways, tail * 1.12 - sideways, -2.2, {}
-            middle = spots[state] * 1.55
+            middle = spots[state] * 1.5
         else:
             bend, ends = (
                 -0.22,
                 {"patchA": boxes[state].get_bbox_patch(), "patchB": boxes[target].get_bbox_patch()},
             )
-            middle = 0.56 * tail + 0.44 * head + bend / 2 * np.array([head[1] - tail[1], tail[0] - head[0]])
+            middle = 0.68 * tail + 0.32 * head + 0.435 * bend * np.array([head[1] - tail[1], tail[0] - head[0]])
         arrow = {
             "arrowstyle": "-|>",
             "connectionstyle": f"arc3,rad={bend}",

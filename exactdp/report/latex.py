@@ -4,6 +4,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from exactdp.base.errors import printable
+from exactdp.model.numbers import is_finite, is_rational
 from exactdp.report import tex
 from exactdp.report.blocks import (
     Block,
@@ -26,6 +27,7 @@ _PREAMBLE = r"""\documentclass{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{6pt}
 \renewcommand{\arraystretch}{1.3}
+\setcounter{MaxMatrixCols}{20}
 \newsavebox{\fitted}
 % Centre the argument, shrunk if it is wider than the page.
 \newcommand{\fit}[1]{\begin{center}\sbox{\fitted}{#1}%
@@ -109,6 +111,8 @@ class Latex:
     def inline(self, item: Inline) -> str:
         if isinstance(item, tuple):
             return "".join(map(self.inline, item))
+        if isinstance(item, Exact) and is_finite(item.number) and not is_rational(item.number):
+            return rf"\rule[-2.4ex]{{0pt}}{{6.4ex}}$\displaystyle {tex.number(item.number, self.style)}$"
         if isinstance(item, Exact | Math):
             return f"${item.tex if isinstance(item, Math) else tex.number(item.number, self.style)}$"
         return escape(item.text if isinstance(item, Mark) else item)

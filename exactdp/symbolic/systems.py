@@ -49,7 +49,7 @@ def in_gamma(rows: Rows, rewards: Array) -> tuple[list[Polynomial], Polynomial]:
                     block[i, position[column]] += weight
         determinant *= fmpz_poly(block.charpoly().coeffs()[::-1])
     unit = int(lcm(*(reward.denominator for reward in rewards)))
-    term, series = objects([*(int(reward * unit) for reward in rewards), 0]), []
+    term, series = objects([*(int(reward * unit) for reward in rewards), 0]), list[Array]()
     while len(series) < size and term.any():
         series.append(term)
         term = np.append(per_group(np.add, weights * term[rows.column], rows.first), 0)
@@ -68,7 +68,18 @@ class System:
     """Solves for the values of a model's deterministic policies. A choice of -1 stops, with value 0."""
 
     def __init__(self, mdp: MDP, variable: Formula) -> None:
-        limits.require_at_most(mdp.acting, limits.FORMULA_STATES, "the number of states in a formula")
+        # Values are linear in the rewards, but their degree in γ or a probability grows with the states.
+        moving = {
+            name
+            for x in (mdp.discount, *mdp.transitions.probability.entries)
+            if not is_rational(x)
+            for name in x.variables_used
+        }
+        if moving:
+            most = limits.FORMULA_STATES if len(moving) == 1 else limits.FORMULA_STATES_SEVERAL
+            limits.require_at_most(
+                mdp.acting, most, f"the number of states for a formula in {', '.join(sorted(moving))}"
+            )
         self.mdp, self.variable = mdp, variable
         self.free_gamma = variable.names[0] == "gamma"
         self.numeric_moves = mdp.transitions.probability.is_numeric and (self.free_gamma or is_rational(mdp.discount))

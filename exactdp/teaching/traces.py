@@ -44,6 +44,7 @@ class Step:
     mdp: MDP
     vector: Values
     followed: Policy | None
+    truth: Values | None
     error: Any
     bound: Any
 
@@ -53,6 +54,11 @@ class Step:
     @cached_property
     def values(self) -> dict[str, Any]:
         return self.mdp.by_state(list(map(to_public, self.vector)))
+
+    @cached_property
+    def remainder(self) -> dict[str, Any] | None:
+        """The true values less these. After k terms of the Neumann series it is (γP)ᵏV."""
+        return None if self.truth is None else self.mdp.by_state(list(map(to_public, self.truth - self.vector)))
 
     @cached_property
     def policy(self) -> dict[str, Any] | None:
@@ -255,7 +261,9 @@ def _record(run: Trace, model: MDP, iterates: _Iterates, most: int, truth: Value
                 bound = iteration.a_posteriori_bound(model.discount, distance(values, previous))
             elif reach is not None:
                 bound = reach * distance(optimal_backup(model, values), values)
-        run.steps.append(Step(run.mdp, values, policy, *(x if x is None else to_public(x) for x in (error, bound))))
+        run.steps.append(
+            Step(run.mdp, values, policy, truth, *(x if x is None else to_public(x) for x in (error, bound)))
+        )
         guaranteed = error if bound is None else bound
         if run.tolerance is not None and guaranteed is not None and guaranteed <= run.tolerance:
             return ""

@@ -76,7 +76,7 @@ def _working(run: Trace, style: Style) -> list[Block]:
     model = under(mdp, run.followed) if run.followed else mdp
     worked = len(run.steps) if style.full else min(len(run.steps), _WORKED + 1)
     for k, step in enumerate(run.steps[:worked]):
-        now, shown = f"v_{{{k}}}", range(mdp.acting if style.full else min(mdp.acting, 32))
+        now, shown = f"v_{{{k}}}", range(mdp.acting if style.full else min(mdp.acting, 64))
         if run.method == "policy-iteration" and step.followed:
             blocks += [
                 Heading(f"Evaluating policy {k}"),
@@ -129,6 +129,7 @@ def data(run: Trace, style: Style) -> dict[str, Any]:
         found: dict[str, Any] = {"values": texts(run.mdp.by_state(list(step.vector)))}
         found |= {"policy": _policy(step)} if step.followed else {}
         found |= {name: exact_text(x) for name, x in (("error", step.error), ("bound", step.bound)) if x is not None}
+        found |= {"remainder": texts(step.remainder)} if run.method == "neumann" and step.remainder else {}
         found |= {"q_values": texts(_q(step))} if style.q else {}
         return found | ({"greedy_actions": step.greedy_actions} if style.greedy else {})
 

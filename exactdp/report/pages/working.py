@@ -11,8 +11,8 @@ from exactdp.report import tex
 from exactdp.report.blocks import Block, Equations, Heading, Inline, Math, Paragraph, Style, Table, Tree
 from exactdp.symbolic.closed_form import ClosedForm
 
-_MATRIX_STATES = 10
-_EQUATIONS = 32
+_MATRIX_STATES = 16
+_EQUATIONS = 64
 _TERMS_PER_LINE = 6
 _TERMS = 18
 _LEAVES = 24

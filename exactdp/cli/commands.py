@@ -1,0 +1,247 @@
+"""The commands."""
+
+import os
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import exactdp
+from exactdp.base.errors import InputError
+from exactdp.cli import sources
+from exactdp.cli.options import (
+    Average,
+    Epsilon,
+    Free,
+    Job,
+    Model,
+    PolicyOption,
+    QOption,
+    Stages,
+    TreeState,
+    policy_from,
+    reporting,
+    text_option,
+)
+from exactdp.formats.json_text import read_file
+from exactdp.formats.writing import write_json
+
+app = typer.Typer(
+    help="Solve Markov decision processes exactly, and prove the answers. Try: exactdp verify chain4",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def _refuse_with(option: str, **others: object) -> None:
+    for name, given in others.items():
+        if given:
+            raise InputError(f"--{name} does not go with {option}")
+
+
+@app.command()
+@reporting
+def solve(
+    job: Job,
+    model: Model,
+    q: QOption = False,
+    stages: Stages = False,
+    average: Average = False,
+    certificate: Annotated[str | None, text_option("--certificate", "FILE", "Write a proof of the answer.")] = None,
+    tree: TreeState = None,
+) -> Any:
+    """Find the optimal values and every optimal action."""
+    if average:
+        _refuse_with("--average", q=q, stages=stages, certificate=certificate, gamma=job.gamma)
+        job.gamma = "1"
+        return exactdp.solve_average(job.load(model))
+    job.style.q, job.style.stages, job.style.state = q, stages, tree
+    if certificate and os.path.exists(certificate) and os.path.exists(model) and os.path.samefile(certificate, model):
+        raise InputError("the certificate would overwrite the model. Give it another name")
+    solution = exactdp.solve(job.load(model))
+    if certificate is not None:
+        write_json(exactdp.certificate(solution), certificate)
+    return solution
+
+
+@app.command()
+@reporting
+def evaluate(
+    job: Job,
+    model: Model,
+    policy: PolicyOption = None,
+    epsilon: Epsilon = None,
+    q: QOption = False,
+    free: Free = None,
+    stages: Stages = False,
+    average: Average = False,
+    occupancy: Annotated[bool, Option("--occupancy", help="Show the discounted visits to each state.")] = False,
+    stationary: Annotated[bool, Option("--stationary", help="Show the long-run share of each state.")] = False,
+    start: Annotated[str | None, text_option("--start", "STATE", "Begin in this state.")] = None,
+    tree: TreeState = None,
+) -> Any:
+    """Find one policy's values, as numbers or formulas."""
+    if average:
+        _refuse_with("--average", q=q, stages=stages, free=free, gamma=job.gamma, occupancy=occupancy)
+        job.gamma = "1"
+    mdp = job.load(model) if start is None else job.load(model).with_start(start)
+    chosen = policy_from(mdp, policy)
+    job.style.q, job.style.stages, job.style.state = q, stages, tree
+    if free:
+        _refuse_with("--free", stages=stages, occupancy=occupancy, stationary=stationary)
+        return exactdp.closed_form(mdp, chosen, free=free, epsilon=epsilon)
+    if occupancy:
+        job.style.columns["occupancy"] = exactdp.occupancy(mdp, chosen, epsilon=epsilon)
+    if stationary:
+        job.style.columns["stationary"] = exactdp.stationary_distribution(mdp, chosen, epsilon=epsilon)
+    return (exactdp.evaluate_average if average else exactdp.evaluate)(mdp, chosen, epsilon=epsilon)
+
+
+@app.command()
+@reporting
+def verify(
+    job: Job,
+    model: Model,
+    policy: PolicyOption = None,
+    verbose: Annotated[bool, Option("--verbose", help="Show all the evidence.")] = False,
+) -> Any:
+    """Solve a model several ways and check the theorems on it."""
+    mdp = job.load(model)
+    result = exactdp.verify(mdp, policy_from(mdp, policy))
+    job.style.verbose, job.status = verbose, int(not result.verified)
+    return result
+
+
+@app.command()
+@reporting
+def check(
+    job: Job,
+    certificate: Annotated[str, Argument(metavar="CERTIFICATE")],
+    model: Annotated[str | None, text_option("--model", "MODEL", "Confirm that it is about this model.")] = None,
+) -> Any:
+    """Check a certificate without solving."""
+    if model is None:
+        _refuse_with("a certificate alone: add --model", gamma=job.gamma, horizon=job.horizon, set=job.settings)
+    verdict = exactdp.check(certificate, None if model is None else job.load(model))
+    job.status = int(not verdict.verified)
+    return verdict
+
+
+@app.command()
+@reporting
+def trace(
+    job: Job,
+    model: Model,
+    method: Annotated[
+        str,
+        Option(
+            "--method",
+            metavar="METHOD",
+            help="evaluation, neumann, value-iteration, policy-iteration or truncated-policy-iteration.",
+        ),
+    ] = "value-iteration",
+    policy: PolicyOption = None,
+    steps: Annotated[int | None, text_option("--steps", "K", "Take this many steps (default 10).")] = None,
+    tolerance: Annotated[
+        str | None, text_option("--tolerance", "NUMBER", "Stop once this error is guaranteed.")
+    ] = None,
+    initial: Annotated[
+        str | None, text_option("--initial", "NUMBER|FILE", "The values to begin with (default 0).")
+    ] = None,
+    in_place: Annotated[bool, Option("--in-place", help="Use each new value at once.")] = False,
+    sweeps: Annotated[int | None, text_option("--sweeps", "N", "Sweeps per truncated evaluation (default 3).")] = None,
+    q: QOption = False,
+    greedy: Annotated[bool, Option("--greedy", help="Show the greedy actions too.")] = False,
+    free: Free = None,
+) -> Any:
+    """Show every iterate of a method, with its true error and its bound."""
+    mdp = job.load(model)
+    start = read_file(initial) if initial and (os.path.exists(initial) or initial.endswith(".json")) else initial
+    job.style.q, job.style.greedy = q, greedy
+    return exactdp.trace(
+        mdp,
+        method,
+        policy=policy_from(mdp, policy),
+        steps=steps,
+        tolerance=tolerance,
+        initial=start,
+        in_place=in_place,
+        sweeps=sweeps,
+        free=free or (),
+    )
+
+
+@app.command()
+@reporting
+def regions(
+    job: Job,
+    model: Model,
+    over: Annotated[str, Option("--over", metavar="NAME", help="The parameter that varies.")] = "gamma",
+    lower: Annotated[str | None, text_option("--from", "A", "The lower end of the range.")] = None,
+    upper: Annotated[str | None, text_option("--to", "B", "The upper end of the range.")] = None,
+) -> Any:
+    """Find exactly where each policy is optimal as one parameter varies."""
+    return exactdp.regions(job.load(model), over, lower=lower, upper=upper)
+
+
+@app.command()
+@reporting
+def grade(
+    job: Job,
+    model: Model,
+    answers: Annotated[list[str], Argument(metavar="ANSWER...", help="JSON with values, q_values or policy.")],
+    policy: PolicyOption = None,
+) -> Any:
+    """Mark answers against the optimum, or against a given policy."""
+    from exactdp.teaching.grading import grade_all
+
+    mdp = job.load(model)
+    if len(answers) == 1:
+        marks = exactdp.grade(mdp, answers[0], policy=policy_from(mdp, policy))
+        job.status = int(not marks.correct)
+        return marks
+    summary = grade_all(mdp, answers, policy=policy_from(mdp, policy))
+    job.status = max(2 if isinstance(marks, str) else int(not marks.correct) for marks in summary.answers.values())
+    return summary
+
+
+class Sampler(StrEnum):
+    monte_carlo = "monte-carlo"
+    q_learning = "q-learning"
+
+
+@app.command()
+@reporting
+def simulate(
+    job: Job,
+    model: Model,
+    method: Annotated[Sampler, Option("--method")] = Sampler.monte_carlo,
+    policy: PolicyOption = None,
+    epsilon: Epsilon = None,
+    seed: Annotated[int, Option("--seed", metavar="N")] = 0,
+    episodes: Annotated[int, Option("--episodes", metavar="N")] = 1000,
+    length: Annotated[int | None, text_option("--length", "N", "Cut episodes after this many steps.")] = None,
+) -> Any:
+    """Estimate values by sampling, beside the exact answer."""
+    mdp = job.load(model)
+    if method == Sampler.monte_carlo:
+        return exactdp.monte_carlo(
+            mdp, policy_from(mdp, policy), episodes=episodes, length=length, seed=seed, epsilon=epsilon
+        )
+    _refuse_with("q-learning", policy=policy)
+    return exactdp.q_learning(mdp, episodes=episodes, length=length, seed=seed, epsilon=epsilon or "1/10")
+
+
+@app.command()
+@reporting
+def show(job: Job, model: Model) -> Any:
+    """Show a model as it was read; with --format json, as a file in the row form."""
+    return job.load(model)
+
+
+app.command()(sources.examples)
+app.command()(sources.schema)
+app.add_typer(sources.importers, name="import")
