@@ -14,6 +14,7 @@ from exactdp.model.literals import Bare
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _LIKELY_CAUSES = {
     r"[“”„‘’«»]": 'JSON needs straight quotes ("), not curly ones',
+    r"`": "Remove the Markdown fence, the lines with ```",
     r"'": 'JSON needs double quotes (")',
     r"//|/\*|#": "JSON has no comments",
     r"/": 'Put a fraction in quotes, as in "1/3"',

@@ -76,7 +76,7 @@ def read_decisions(mdp: MDP, raw: object) -> dict[int, dict[int, Any]]:
             if state >= mdp.acting:
                 raise InputError("a terminal state has no action. Leave it out")
             weights = keyed_by_name(decision, "action") if isinstance(decision, Mapping) else {read_name(decision): 1}
-        decisions[state] = {mdp.choice_index(state, action): weight for action, weight in weights.items()}
+        decisions[state] = dict(sorted((mdp.choice_index(state, action), w) for action, w in weights.items()))
     return decisions
 
 

@@ -1,11 +1,12 @@
 """A student's numbers as written, and when one counts as right."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Decimal
 
-from exactdp.base.errors import InputError
-from exactdp.model.expressions import plain_spelling, read_decimal
+from exactdp.base.errors import InputError, quote, unknown
+from exactdp.model.expressions import Expression, plain_spelling, read_decimal
 from exactdp.model.literals import DOUBLE, precision_of, read_entry
 from exactdp.model.numbers import Number, exact_text, is_finite, is_rational
 
@@ -31,7 +32,7 @@ class Written:
         return bool(2 * miss <= self.unit or cut_off or noise)
 
 
-def read_written(raw: object) -> Written:
+def read_written(raw: object, parameters: Collection[str]) -> Written:
     if isinstance(raw, bool) or not (
         isinstance(raw, str | Decimal) or (precision_of(raw) and not isinstance(raw, int))
     ):
@@ -48,4 +49,9 @@ def read_written(raw: object) -> Written:
         return Written(text, decimal[0] / scale, decimal[1] / scale, not isinstance(raw, str))
     if text.lower() == "nan":
         raise InputError("NaN is not a number")
-    return Written(text, read_entry(text)[0])
+    value = read_entry(text)[0]
+    for name in sorted(value.names - set(parameters)) if isinstance(value, Expression) else ():
+        raise unknown(
+            "name", name, parameters, f"{quote(text)} is not a number, or a formula in the model's parameters."
+        )
+    return Written(text, value)

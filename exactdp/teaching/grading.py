@@ -105,7 +105,7 @@ class Marker:
             for state, number in keyed_by_name(raw, "state").items():
                 index = self.mdp.state_index(state)
                 with at(f"state {quote(state)}"):
-                    entries[index] = read_written(number)
+                    entries[index] = read_written(number, self.mdp.bindings)
         return entries
 
     def _read_q(self, raw: object) -> _Entries:
@@ -116,7 +116,7 @@ class Marker:
                 for action, number in keyed_by_name(own, "action").items():
                     choice = self.mdp.choice_index(index, action)
                     with at(self.mdp.describe_choice(choice)):
-                        entries[choice] = read_written(number)
+                        entries[choice] = read_written(number, self.mdp.bindings)
         return entries
 
     def _mark_numbers(self, values: _Entries, q: _Entries) -> list[Finding]:
