@@ -1,6 +1,7 @@
 """Theorem 10. Occupancy is the dual of the values' linear program.
 
-Let γ < 1, and let μ be a start distribution. The primal program minimises μ·v subject to
+Let γ < 1, and let μ be a start distribution. Below, s and s' range over the non-terminal states.
+The primal program minimises μ·v subject to
 v(s) ≥ r(s, a) + γ Σ p(s' | s, a) v(s'). The dual maximises Σ x(s, a) r(s, a) over x ≥ 0 subject to
 Σ_a x(s', a) = μ(s') + γ Σ x(s, a) p(s' | s, a). V* solves the first, the discounted occupancy of an optimal
 policy solves the second, and both objectives are equal.

@@ -10,7 +10,7 @@ g = T*V_π − V_π, and by Theorem 7 that is 0 only if V_π = V*. Policy iterat
 g > 0, so each change raises a value and lowers none. No policy can then recur, and there are finitely
 many deterministic ones. It stops when g = 0, which means V_π = V*. ∎
 
-The same proof serves at γ = 1 when every policy ends.
+The same proof serves at γ = 1 when every policy ends, with Theorem 9(ii) in place of Theorem 7.
 """
 
 from hypothesis import given

@@ -24,7 +24,8 @@ V(s_n) ≥ 0 from some time on. By Fatou's lemma lim inf E V(s_n) ≥ 0, and the
 
 The solver finds the best policy that ends or rests, which gives (a) and (b). If (c) then fails, the
 component that breaks it has mean reward 0 but rewards other than 0, since otherwise resting there would
-have made V ≥ 0. Its total has no limit and might exceed V, so the model is refused.
+have made V ≥ 0. A run that stays there has a running total with no limit, which might do better
+than V, so the model is refused.
 """
 
 import numpy as np

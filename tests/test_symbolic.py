@@ -127,7 +127,7 @@ def assert_regions_agree_with_solve(mdp, name, lower, upper):
                 assert part.solution.values == truth.values
             else:
                 assert {s: f if isinstance(f, float) else f.at(point) for s, f in part.formulas.items()} == truth.values
-                if point in inside and mdp.horizon is None and not truth.cycles:
+                if mdp.horizon is None:
                     assert exactdp.evaluate(truth.mdp, part.policy).values == truth.values
                     assert all(
                         set(actions) <= set(truth.optimal_actions[s]) for s, actions in part.optimal_actions.items()
@@ -180,6 +180,19 @@ def test_a_point_with_a_value_of_its_own():
         (math.inf, False, False),
     ]
     assert [(p.at.fraction, p.solution.values["a"]) for p in found.points] == [(0, 0)]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["s a t 1 3+x", "s b t 1 3-x", "t c s 1 -1", "u c s 1 x"],
+        ["s a t 1 x+2", "s b s 1 1", "t c s 1 -1"],
+        ["s a T x 1", "s a s 1-x 0", "s b T 1 1"],
+        ["s a s 1 x*x", "s b s 1 1"],
+    ],
+)
+def test_the_policy_is_optimal_throughout_its_region_and_at_included_ends(rows):
+    assert assert_regions_agree_with_solve(model(*rows, parameters={"x": 1}), "x", -3, 3)
 
 
 def test_the_thresholds_of_the_4x3_world():

@@ -7,7 +7,7 @@ import exactdp
 from benchmarks.families import build
 from exactdp.testing import mdps
 from exactdp.theorems import verification
-from tests.helpers import ROOT, run, run_json
+from tests.helpers import ROOT, model, run, run_json
 
 
 @given(mdps(objective=None, gamma=st.sampled_from([1, 1, "1/2", 0]), horizon=st.none() | st.none() | st.just(2)))
@@ -16,6 +16,10 @@ def test_every_solvable_model_verifies(mdp):
         assert exactdp.verify(mdp).verified
     except exactdp.NoLimitError:
         assume(False)
+
+
+def test_a_tied_swing_does_not_derail_policy_iteration():
+    assert exactdp.verify(model("a go b 1 1", "b back a 1 -1", "b quit T 1 0")).verified
 
 
 def test_the_front_page():

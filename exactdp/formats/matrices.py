@@ -5,6 +5,7 @@ from typing import Any
 
 from exactdp.base.errors import InputError, at, quote, unknown
 from exactdp.formats.rows import read_list
+from exactdp.model.column import intern
 from exactdp.model.literals import read_entry
 from exactdp.model.policy import keyed_by_name
 
@@ -53,6 +54,8 @@ def matrix_rows(document: Mapping[str, Any], states: list[str] | None, terminal:
             with at(f"R{label}, state {quote(state)}"):
                 per_target = isinstance(reward, list | tuple) or getattr(reward, "ndim", 0) > 0
                 pays = _sized(reward, len(states), "numbers") if per_target else [reward] * len(states)
+                for amount in intern(pays if per_target else [reward])[1]:
+                    read_entry(amount)  # Rewards of impossible moves are dropped below, but must still be numbers.
             with at(f"P{label}, state {quote(state)}"):
                 outcomes = zip(states, _sized(chances, len(states), "numbers"), pays, strict=True)
                 own = [[state, action, t, p, r] for t, p, r in outcomes if p is False or p not in (0, "0")]

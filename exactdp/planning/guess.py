@@ -92,12 +92,16 @@ def guess_policy(problem: Problem, rewards: Floats, start: Indices, repaired: Ca
         rounds += 1
         idle += greedy(choices, values, _NOISE) is choices
         if idle > 2:
-            return choices  # What is left to gain is rounding error.
+            return choices  # What is left to gain is rounding error, or out of reach.
         # News can travel one state per round; sweeps carry it much further for the price of one solve.
         for _ in range(0 if idle else min(2**rounds // 2, 256)):
             values[:size] = per_group(np.maximum, matrix @ values + rewards, problem.first)
         better = greedy(choices, values)
-        return choices if better is choices else repaired(better)
+        if better is choices:
+            return choices
+        usable = repaired(better)
+        idle += not np.array_equal(usable, better)  # A cycle that earns for ever would be found again and again.
+        return usable
 
     with np.errstate(all="ignore"):
         values = np.zeros(size + 1)

@@ -6,8 +6,9 @@ import numpy as np
 
 from exactdp.base.arrays import Indices, Mask, first_marked, mask_of, objects
 from exactdp.model.mdp import MDP
-from exactdp.model.policy import Policy, deterministic
+from exactdp.model.policy import Policy, deterministic, under
 from exactdp.planning.bellman import greedy, improve, lookahead
+from exactdp.planning.chains import recurrent
 from exactdp.planning.iteration import policy_iteration
 from exactdp.planning.problem import Problem
 from exactdp.planning.results import Evaluation
@@ -34,6 +35,6 @@ def improving_policies(mdp: MDP, start: Policy) -> Iterator[Evaluation]:
         choices = np.where(used >= 0, used, first_marked(best, mdp.first_choice))
         if mdp.discount == 1:
             # Among ties, keep clear of loops that the random policy would have left.
-            choices = steered(Problem.of(mdp), choices, best, first.vector[: mdp.acting] == 0)
+            choices = steered(Problem.of(mdp), choices, best, recurrent(under(mdp, start)) >= 0)
     for _, result in policy_iteration(choices, lambda choices: evaluate(mdp, deterministic(choices)), improved):
         yield result

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from exactdp.base.arrays import Indices, Mask, first_marked, mask_of
+from exactdp.base.graphs import distances
 from exactdp.base.progress import announce
 from exactdp.linear.vectors import Vector
 from exactdp.planning.cycles import Survey, survey
@@ -134,12 +135,32 @@ def _keeping_infinity(problem: Problem, found: Survey, policy: Indices) -> Mask:
     # Where the policy neither leaves nor loses, any class that one positive reward joins must earn.
     clean = ~reaching(problem, marking(problem, policy), ~unbounded | (problem.reward_sign[policy] < 0), or_ending=True)
     keeping |= clean[state] & (problem.reward_sign > 0) & problem.staying_in(clean, or_ending=False)
-    for choice in np.flatnonzero(possible & ~keeping).tolist():
-        if not keeping[choice]:
-            announce(f"testing which actions keep an infinite value: {100 * choice // len(state)}%")
-            forced = problem.restricted((state != state[choice]) | mask_of([choice], len(state)), unbounded & False)
-            after = survey(forced)
-            if np.array_equal(after.unbounded, unbounded):
-                keeping[choice] = True
-                accept_around(np.where(after.cycles.earning >= 0, forced.origin[after.cycles.earning], -1))
+    # The rest are forced and tried, one per state at a time. A batch that fails is tried again in halves.
+    batches: list[Indices] = []
+    while batches or (possible & ~keeping).any():
+        announce(f"testing which actions keep an infinite value: {(possible & ~keeping).sum():,} left")
+        batch = batches.pop() if batches else first_marked(possible & ~keeping, problem.first)
+        batch = batch[(batch >= 0) & ~keeping[batch]]
+        if not len(batch):
+            continue
+        if (earning := _earning_despite(problem, batch)) is not None:
+            keeping[batch] = True
+            accept_around(earning)
+        elif len(batch) == 1:
+            possible[batch] = False
+        else:
+            batches += [batch[::2], batch[1::2]]
     return keeping
+
+
+def _earning_despite(problem: Problem, forced: Indices) -> Indices | None:
+    """Earning cycles that keep the forced choices' states at +∞, if there are any. Other states then stay so too."""
+    bound = mask_of(problem.state[forced], problem.size)
+    allowed = ~bound[problem.state] | marking(problem, forced)
+    tails, heads = problem.edges(allowed)
+    ahead = distances(problem.size + 1, heads, tails, problem.state[forced])[:-1] <= problem.size
+    part = problem.restricted(allowed & ahead[problem.state], ~ahead)
+    after = survey(part)
+    if not after.unbounded[bound].all():
+        return None
+    return np.where(after.cycles.earning >= 0, part.origin[after.cycles.earning], -1)

@@ -5,8 +5,9 @@ Each is the sign of a polynomial, a *guard*. Until a guard has a root, the same 
 same formulas optimal.
 """
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -69,6 +70,12 @@ def _over_one_bottom(formulas: list[Formula]) -> Quotients:
     scale = common_multiple((fmpz_poly([part.denom()]) for part in parts), fmpz_poly([1]))[0]
     *tops, last = ((part * scale).numer() for part in parts)
     return Quotients(objects(tops), last)
+
+
+def _with_guarded_actions(solution: Solution) -> Solution:
+    """Where the value is the best infinity, only the policy's own cycles have guards, so list only its action."""
+    unbounded = [state for state, value in solution.values.items() if value == solution.mdp.sign * math.inf]
+    return replace(solution, optimal_actions=solution.optimal_actions | {s: [solution.policy[s]] for s in unbounded})
 
 
 class Line:
@@ -160,6 +167,7 @@ class Line:
         cyclic = False
         if self.undiscounted:
             values, guards, cyclic = self._total(fixed)
+            found = replace(found, solution=found.solution and _with_guarded_actions(found.solution))
         elif fixed.horizon is not None:
             values, guards = self._staged(fixed, fixed.horizon)
         else:

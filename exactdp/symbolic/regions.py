@@ -13,7 +13,7 @@ from typing import Any, TypeAlias, overload
 
 from flint import fmpq
 
-from exactdp.base.errors import InputError, at
+from exactdp.base.errors import InputError, NoLimitError, at
 from exactdp.base.progress import announce
 from exactdp.model.display import Displayable
 from exactdp.model.expressions import parameter_name
@@ -22,6 +22,7 @@ from exactdp.model.literals import read_number
 from exactdp.model.mdp import MDP
 from exactdp.model.numbers import Number, is_finite, to_exact, to_float
 from exactdp.planning.results import Solution
+from exactdp.planning.solver import evaluate
 from exactdp.symbolic.algebraic import Algebraic, root_bound, roots_from, sign_changes
 from exactdp.symbolic.closed_form import to_sympy
 from exactdp.symbolic.guards import Guards, Line, Sample, listed
@@ -34,7 +35,8 @@ _Piece: TypeAlias = tuple[End, End, Sample]
 class Region:
     """An interval with one answer. `status` is "finite", "infinite", "no limit" or "invalid".
 
-    The formulas hold at an end if it is included. At the ends, further actions may tie.
+    All of it holds at an end too, if that is included. At single points further actions may tie, and
+    where a value is unboundedly good only the policy's action is listed.
     """
 
     lower: End
@@ -179,12 +181,17 @@ def _same_answer(one: Sample, other: Sample) -> bool:
 
 
 def _holds_at(line: Line, sample: Sample, point: Number, there: Sample) -> bool:
-    """Whether an interval's formulas give the answer that was found at one of its ends."""
+    """Whether an interval's formulas, policy and actions are right for the answer found at one of its ends."""
     if sample.solution is None or there.solution is None:
         return sample.status == there.status
+    best, claimed = there.solution, sample.solution
+    if any(not set(actions) <= set(best.optimal_actions[state]) for state, actions in claimed.optimal_actions.items()):
+        return False
     try:
+        if best.mdp.horizon is None and evaluate(best.mdp, claimed.policy).values != best.values:
+            return False
         values = [value.at(point) if is_finite(value) else value for value in line.formulas(sample).values()]
-    except ZeroDivisionError:
+    except (ZeroDivisionError, NoLimitError):
         return False
     return values == [to_exact(value) for value in there.solution.values.values()]
 
