@@ -38,6 +38,10 @@ def test_wind_is_that_of_the_column_left_and_stops_at_walls():
     assert (outcomes(mdp, "r3c1", "right"), outcomes(mdp, "r3c2", "left")) == (["r2c2 1 0"], ["r3c1 1 0"])
 
 
+def test_a_step_into_the_wind_cancels_it_even_at_the_edge():
+    assert outcomes(world(map=[".", "."], wind=[1]), "r2c1", "down") == ["r2c1 1 0"]
+
+
 def test_spaces_and_line_ends_in_the_map_change_nothing():
     forms = [["S.", "#T"], ["S .  ", " # T"], "S.\r\n#T\n"]
     first, *others = (exactdp.to_dict(world(map=form)) for form in forms)

@@ -72,11 +72,12 @@ class _World:
             yield self.names[there], probability, reward
 
     def move(self, here: Position, by: Position) -> tuple[Position, str]:
-        there = (here[0] + by[0], here[1] + by[1])
+        wind = self.wind[here[1]]
+        against = by[0] if by[0] * wind > 0 else 0  # A step into the wind and one cell of wind cancel.
+        there, wind = (here[0] + by[0] - against, here[1] + by[1]), wind - against
         bumped = there not in self.names
         if bumped:
             there = here
-        wind = self.wind[here[1]]
         for _ in range(abs(wind)):
             blown = (there[0] - (1 if wind > 0 else -1), there[1])
             if blown not in self.names:
