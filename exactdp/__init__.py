@@ -8,6 +8,8 @@ Fraction(48820, 1813)
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+__version__ = "0.1.0"
+
 if TYPE_CHECKING:
     from exactdp.base.errors import InputError, NoLimitError
     from exactdp.certificates.checking import check

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -62,13 +63,15 @@ def test_a_closed_pipe_is_quiet():
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 def test_long_work_shows_progress_and_ctrl_c_ends_it_cleanly():
-    saved("precious", "proof.json")
+    saved("precious", "picture.png")
     screen, terminal = os.openpty()
-    arguments = ["solve", "gridworld_5x5", "--horizon", "100000", "--certificate", "proof.json"]
+    arguments = ["solve", "gridworld_5x5", "--horizon", "100000", "--plot", "picture.png"]
     with subprocess.Popen(
         [*COMMAND, *arguments], stderr=terminal, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as process:
-        seen = os.read(screen, 1000)
+        seen = b""
+        while b"stage" not in seen:
+            seen += os.read(screen, 1000)
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
     os.write(terminal, b"end")
@@ -76,7 +79,7 @@ def test_long_work_shows_progress_and_ctrl_c_ends_it_cleanly():
         seen += os.read(screen, 10_000)
     assert b"backward induction: stage" in seen
     assert b"Traceback" not in seen
-    assert os.listdir() == ["proof.json"]
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("picture.png", "precious")]
 
 
 def python(script):

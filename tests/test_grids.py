@@ -56,6 +56,7 @@ def test_spaces_and_line_ends_in_the_map_change_nothing():
         ({"map": ["A.."], "legend": {"A": {"jump": "."}}}, "once, not 2 times"),
         ({"map": ["A."], "legend": {"A": {"rewrad": 1}}}, 'Did you mean "reward"?'),
         ({"map": ["G."], "legend": {"G": {"terminal": True, "reward": 1}}, "reward_on": "leaving"}, "would be lost"),
+        ({"map": [".T"], "legend": {"T": {"reward": 1}}}, '"terminal": true or false'),
         ({"map": [".."], "slip": 2}, "negative"),
         ({"map": [".."], "wind": [1]}, "one per column"),
         ({"map": [".."], "names": ["a a"]}, "is taken"),
@@ -63,6 +64,12 @@ def test_spaces_and_line_ends_in_the_map_change_nothing():
 )
 def test_refusals(grid, said):
     assert said in run(f"solve {saved({'gamma': 1, 'grid': grid})}", status=2)
+
+
+def test_a_state_outside_the_picture_is_still_shown():
+    data = exactdp.to_dict(exactdp.load("gridworld_4x4"))
+    data["transitions"].append(["annex", "up", "13", 1, -1])
+    assert all("annex" in run(f"{command} {saved(data)}") for command in ("solve", "trace"))
 
 
 def test_results_print_as_a_grid_with_all_tied_arrows():

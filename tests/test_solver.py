@@ -1,6 +1,7 @@
 """The solver against brute force over all policies."""
 
 import math
+import pickle
 import sys
 from collections import Counter
 from fractions import Fraction
@@ -110,6 +111,13 @@ def test_long_answers_are_plain_fractions_and_leave_the_digit_limit_alone():
     assert value == 100 * (1 - Fraction(99, 100) ** 2200)
     assert (type(value), type(value.numerator), type(value.denominator)) == (Fraction, int, int)
     assert sys.get_int_max_str_digits() == limit
+
+
+@pytest.mark.parametrize("settings", [{}, {"gamma": 1}, {"horizon": 2}])
+def test_results_can_be_pickled(settings):
+    mdp = exactdp.load("chain4", **settings)
+    for result in (exactdp.solve(mdp), exactdp.evaluate(mdp, "ring")):
+        assert pickle.loads(pickle.dumps(result)).q_values == result.q_values
 
 
 def test_start_value_and_epsilon_greedy():

@@ -78,6 +78,11 @@ def test_formulas_print_as_a_book_would():
     assert "Valid where 0 ≤ γ < 1." in shown
 
 
+def test_a_constant_added_to_every_reward_shows_as_a_term_of_its_own():
+    shifted = model("a x a 1 1/123456789+c", gamma="9/10", parameters={"c": 0})
+    assert "10/123456789 + 10 c" in exactdp.render(exactdp.closed_form(shifted, free=["c"]))
+
+
 def test_rows_must_sum_to_one_identically():
     mdp = model("a x T p 1", "a x a 1/2 0", parameters={"p": "1/2"})
     with pytest.raises(exactdp.InputError, match="every value of the free parameters"):

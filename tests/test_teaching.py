@@ -140,6 +140,19 @@ def test_a_class_gets_one_table_even_if_one_file_is_unreadable():
     assert 'Did you mean "C1"?' in lines[3]
 
 
+def test_blanks_are_skipped_and_arrows_are_actions():
+    marks = exactdp.grade(exactdp.load("gridworld_4x4"), {"values": {"1": None, "2": ""}, "policy": {"1": "←"}})
+    assert [(finding.given, finding.correct) for finding in marks.findings] == [("left", True)]
+
+
+def test_a_rough_error_shows_no_false_digit():
+    assert "≈276 " in run("trace chain4 --gamma 0.99 --steps 1")
+
+
+def test_a_trace_that_cannot_fit_is_refused():
+    assert "looser tolerance" in run("trace chain4 --gamma 0.999 --tolerance 1e-6", status=2)
+
+
 def test_an_empty_answer_is_not_right():
     assert "nothing to mark" in run(f"grade student {saved({'values': {}})}", status=2)
 

@@ -47,7 +47,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise MissingExtraError(
             f'this needs {module.split(".")[0]}, from the "{extra}" extra: '
-            f'run pip install ".[{extra}]" in the exactdp folder'
+            f'run pip install -e ".[{extra}]" in the exactdp folder'
         ) from error
 
 

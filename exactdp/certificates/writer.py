@@ -7,6 +7,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactdp.base.arrays import Indices, Mask, collector_paused, mask_of, objects
+from exactdp.base.errors import InputError
 from exactdp.base.progress import announce
 from exactdp.formats.writing import row_form
 from exactdp.linear.solve import fixed_point
@@ -30,6 +31,8 @@ def certificate(solution: Solution) -> dict[str, Any]:
     >>> list(proof), proof["values"]["s1"]
     (['version', 'values', 'policy', 'model'], '48820/1813')
     """
+    if not isinstance(solution, Solution):
+        raise InputError("a certificate is for the result of solve")
     announce("writing the certificate")
     mdp, witnesses = solution.mdp, dict[str, Any]()
     with collector_paused():

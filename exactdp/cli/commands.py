@@ -26,6 +26,7 @@ from exactdp.cli.options import (
 )
 from exactdp.formats.json_text import read_file
 from exactdp.formats.writing import write_json
+from exactdp.planning.horizon import require_room_for_stages
 
 app = typer.Typer(
     help="Solve Markov decision processes exactly, and prove the answers. Try: exactdp verify chain4",
@@ -34,6 +35,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"exactdp {exactdp.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def _refuse_with(option: str, **others: object) -> None:
@@ -52,8 +66,11 @@ def solve(
     average: Average = False,
     certificate: Annotated[str | None, text_option("--certificate", "FILE", "Write a proof of the answer.")] = None,
     tree: TreeState = None,
+    free: Annotated[list[str] | None, Option("--free", hidden=True)] = None,
 ) -> Any:
     """Find the optimal values and every optimal action."""
+    if free:
+        raise InputError("the optimum is not one formula. Use regions --over NAME, or evaluate --free with a policy")
     if average:
         _refuse_with("--average", q=q, stages=stages, certificate=certificate, gamma=job.gamma)
         job.gamma = "1"
@@ -61,7 +78,10 @@ def solve(
     job.style.q, job.style.stages, job.style.state = q, stages, tree
     if certificate and os.path.exists(certificate) and os.path.exists(model) and os.path.samefile(certificate, model):
         raise InputError("the certificate would overwrite the model. Give it another name")
-    solution = exactdp.solve(job.load(model))
+    mdp = job.load(model)
+    if stages or certificate:
+        require_room_for_stages(mdp)
+    solution = exactdp.solve(mdp)
     if certificate is not None:
         write_json(exactdp.certificate(solution), certificate)
     return solution
@@ -87,9 +107,11 @@ def evaluate(
     if average:
         _refuse_with("--average", q=q, stages=stages, free=free, gamma=job.gamma, occupancy=occupancy)
         job.gamma = "1"
+    job.style.q, job.style.stages, job.style.state = q, stages, tree
     mdp = job.load(model) if start is None else job.load(model).with_start(start)
     chosen = policy_from(mdp, policy)
-    job.style.q, job.style.stages, job.style.state = q, stages, tree
+    if stages:
+        require_room_for_stages(mdp)
     if free:
         _refuse_with("--free", stages=stages, occupancy=occupancy, stationary=stationary)
         return exactdp.closed_form(mdp, chosen, free=free, epsilon=epsilon)

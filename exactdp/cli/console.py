@@ -1,5 +1,6 @@
 """The terminal: output that survives a closed pipe or a narrow encoding, and progress for long work."""
 
+import io
 import os
 import sys
 import threading
@@ -17,10 +18,16 @@ def wants_colour() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
+def encoding_for(form: str) -> str:
+    """A table is for this terminal. The other formats are files, which are UTF-8."""
+    return (form == "table" and sys.stdout.encoding) or "utf-8"
+
+
 def emit(text: str, encoding: str) -> None:
     try:
-        sys.stdout.buffer.write(f"{text}\n".encode(encoding, "backslashreplace"))
-        sys.stdout.flush()
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+        print(text, flush=True)
     except OSError as error:
         # Python would try the same write again on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

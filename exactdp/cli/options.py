@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
@@ -13,25 +12,19 @@ from typer import Argument, Option
 
 import exactdp
 from exactdp.base.errors import InputError, MissingExtraError, at, printable, quote
-from exactdp.cli.console import emit, showing_progress, wants_colour
+from exactdp.cli.console import emit, encoding_for, showing_progress, wants_colour
 from exactdp.formats.json_text import read_file, read_stream
 from exactdp.model.mdp import MDP
 from exactdp.model.policy import PolicyLike, keyed_by_name
 from exactdp.report.blocks import Style
-from exactdp.report.render import write
-
-
-class Format(StrEnum):
-    table = "table"
-    json = "json"
-    markdown = "markdown"
-    latex = "latex"
+from exactdp.report.render import FORMATS, require_format, write
 
 
 def text_option(name: str, metavar: str, help: str) -> Any:
     return Option(name, metavar=metavar, help=help, show_default=False)
 
 
+Format = Annotated[str, Option("--format", metavar="|".join(FORMATS), help="markdown and latex include the working.")]
 Model = Annotated[str, Argument(metavar="MODEL", help="A file, - for standard input, or an example's name.")]
 PolicyOption = Annotated[str | None, text_option("--policy", "POLICY", "A name in the model, uniform, or a file.")]
 Epsilon = Annotated[str | None, text_option("--epsilon", "NUMBER", "Act at random with this probability.")]
@@ -49,8 +42,8 @@ class Job:
     gamma: Annotated[str | None, text_option("--gamma", "NUMBER", "Use this discount.")] = None
     horizon: Annotated[str | None, text_option("--horizon", "STEPS", "Stop after this many steps.")] = None
     settings: Annotated[list[str] | None, text_option("--set", "NAME=VALUE", "Give a parameter a value.")] = None
-    format: Annotated[Format, Option("--format", help="markdown and latex include the working.")] = Format.table
-    digits: Annotated[int, Option("--digits", metavar="N", help="Decimal places.")] = 6
+    format: Format = "table"
+    digits: Annotated[int | None, text_option("--digits", "N", "Decimal places (default 6).")] = None
     full: Annotated[bool, Option("--full", help="Shorten nothing.")] = False
     plot: Annotated[str | None, text_option("--plot", "FILE", "Draw the result as .png, .svg or .pdf.")] = None
     style: Style = field(default_factory=Style)
@@ -61,7 +54,10 @@ class Job:
         source = read_stream(sys.stdin.buffer) if model == "-" else model
         if model == "-" and isinstance(source, str):
             raise InputError("standard input holds a string, not a model")
-        return exactdp.load(source, gamma=self.gamma, horizon=self.horizon, parameters=parameters)
+        mdp = exactdp.load(source, gamma=self.gamma, horizon=self.horizon, parameters=parameters)
+        if self.style.state is not None:
+            mdp.state_index(self.style.state)
+        return mdp
 
 
 def pairs(settings: list[str] | None, option: str) -> dict[str, str]:
@@ -99,8 +95,9 @@ def reporting(command: Callable[..., Any]) -> Callable[..., None]:
     shared = [p for p in inspect.signature(Job).parameters.values() if p.name not in ("style", "status")]
 
     def run(job: Job, options: dict[str, Any]) -> int:
+        require_format(job.format)
         job.style = Style(job.digits, job.full, working=job.format in ("markdown", "latex"))
-        encoding = sys.stdout.encoding if job.format == "table" else "utf-8"
+        encoding = encoding_for(job.format)
         with showing_progress():
             if job.plot is not None:
                 from exactdp.report.plots import picture_format

@@ -1,7 +1,6 @@
 """The commands that print model files: bundled examples, imports, and the schema."""
 
 import json
-import sys
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -11,7 +10,7 @@ from typer import Argument, Option
 import exactdp
 from exactdp import examples as bundled
 from exactdp.base.errors import InputError, import_extra, quote, unknown
-from exactdp.cli.console import emit, wants_colour
+from exactdp.cli.console import emit, encoding_for, wants_colour
 from exactdp.cli.options import Format, pairs, refusing, text_option
 from exactdp.formats.json_text import read_file
 from exactdp.formats.loading import SCHEMA
@@ -31,12 +30,12 @@ def _print(text: str, encoding: str = "utf-8") -> int:
 
 def examples(
     name: Annotated[str | None, Argument(metavar="[NAME]")] = None,
-    format: Annotated[Format, Option("--format")] = Format.table,
+    format: Format = "table",
 ) -> None:
     """List the bundled models, or print one as a model file."""
 
     def run() -> int:
-        encoding = sys.stdout.encoding if format == "table" else "utf-8"
+        encoding = encoding_for(format)
         if name is None:
             return _print(
                 write(Catalogue(bundled.descriptions(read_file)), format, Style(), encoding, wants_colour()),
@@ -77,7 +76,7 @@ def gymnasium(
     ] = None,
     gamma: Annotated[str, Option("--gamma", metavar="NUMBER", help="The discount.")] = "1",
     horizon: Annotated[str | None, text_option("--horizon", "STEPS", "Stop after this many steps.")] = None,
-    format: Annotated[Format, Option("--format")] = Format.json,
+    format: Format = "json",
 ) -> None:
     """Print a toy-text environment as a model file."""
 

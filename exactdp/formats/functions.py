@@ -49,9 +49,10 @@ def from_function(
         offered = list(actions(state)) if callable(actions) else fixed
         terminal += [] if offered else [names[state]]
         for action in offered:
-            own = [
-                (names[state], _name(action), meet(target), p, r) for target, p, r in outcomes(state, action) if p != 0
-            ]
+            listed = list(outcomes(state, action))
+            if not all(isinstance(outcome, tuple | list) and len(outcome) == 3 for outcome in listed):
+                raise InputError(f"state {quote(names[state])}: an outcome is (next state, probability, reward)")
+            own = [(names[state], _name(action), meet(target), p, r) for target, p, r in listed if p != 0]
             rows += own or [(names[state], _name(action), names[state], 0, 0)]  # Refused, as it sums to 0.
         limits.require_at_most(len(rows), limits.ROWS, "the number of reachable rows")
     return load({**keys, "states": list(taken), "terminal": terminal, "transitions": rows})

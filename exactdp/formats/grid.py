@@ -141,6 +141,8 @@ def _read_cells(picture: list[list[str]], raw_legend: object, reward_on: str, no
     for symbol, raw in legend.items():
         with at(quote(symbol)):
             given = _options(raw, _FLAGS + _AMOUNTS + _PLACES)
+            for flag in _BUILT_IN.get(symbol, {}).keys() - given.keys():
+                raise InputError(f'this symbol means "{flag}" unless redefined. Add "{flag}": true or false')
             read: dict[str, Any] = {key: _flag(given[key]) for key in _FLAGS if key in given}
             read |= {key: _amount(given[key], noise) for key in _AMOUNTS if key in given}
             read |= {key: locate(read_name(given[key])) for key in _PLACES if key in given}
@@ -207,6 +209,8 @@ def _read_actions(options: dict[str, Any]) -> list[str]:
 
 
 def read_grid(raw: object, noise: Noise) -> MDP:
+    if not isinstance(raw, Mapping):
+        raise InputError('expected an object with the picture under "map", such as {"map": ["S..", ".#T"]}')
     options = _options(raw, _KEYS)
 
     def option(key: str, default: object, read: Any, *arguments: object) -> Any:

@@ -48,7 +48,11 @@ def read_stream(stream: BinaryIO) -> Any:
     data = stream.read(limits.FILE_BYTES + 1)
     limits.require_at_most(len(data), limits.FILE_BYTES, "the file's size in bytes")
     # Counted in the text, before parsing could use up the memory.
-    limits.require_at_most(data.count(b"[") + data.count(b"{"), limits.ROWS, "the number of rows, lists and objects")
+    limits.require_at_most(
+        max(data.count(b"[") + data.count(b"{"), data.count(b",") // 5),
+        limits.ROWS,
+        "the number of rows, or other items,",
+    )
     if b"0" * (limits.WRITTEN_DIGITS + 1) in data.translate(_DIGITS_AS_ZERO):
         raise InputError(f"the length of a number is over the limit of {limits.WRITTEN_DIGITS:,}")
     try:

@@ -1,15 +1,17 @@
 """The matrix form, as books print it: P and R, alone or keyed by action."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from exactdp.base.errors import InputError, at, quote, unknown
 from exactdp.formats.rows import read_list
 from exactdp.model.column import intern
-from exactdp.model.literals import read_entry
+from exactdp.model.literals import read_entry, read_number
 from exactdp.model.policy import keyed_by_name
 
 ONLY_ACTION = "go"
+_LARGEST_TYPED = 50
 
 
 def _sized(raw: object, size: int, what: str) -> Sequence[Any]:
@@ -20,8 +22,25 @@ def _sized(raw: object, size: int, what: str) -> Sequence[Any]:
     return items
 
 
+def _widths(raw: object) -> set[int]:
+    """The lengths of the rows, if this is a matrix."""
+    return {len(row) for row in raw if isinstance(row, list | tuple)} if isinstance(raw, list | tuple) else set()
+
+
 def _is_zero(raw: object) -> bool:
     return bool(read_entry(raw)[0] == 0)
+
+
+def _is_transposed(rows: list[list[list[Any]]], columns: int) -> bool:
+    """Some books write P with columns that sum to 1."""
+    leaving, entering = Counter[Any](), Counter[Any]()
+    try:
+        for state, action, target, probability, _ in (row for found in rows for row in found):
+            leaving[state, action] += (chance := read_number(probability))
+            entering[target, action] += chance
+    except InputError:
+        return False
+    return list(entering.values()) == [1] * columns and any(abs(total - 1) > 1e-4 for total in leaving.values())
 
 
 def matrix_rows(document: Mapping[str, Any], states: list[str] | None, terminal: list[str]) -> list[list[Any]]:
@@ -38,6 +57,10 @@ def matrix_rows(document: Mapping[str, Any], states: list[str] | None, terminal:
         for action in paid:
             if action not in by_action:
                 raise unknown("action", action, by_action)
+    if len(by_action) > 1 and not isinstance(rewards, Mapping) and _widths(rewards) == {len(by_action)}:
+        raise InputError('R could be a table by state and action. Key it by action, as P is: {"action": [...], ...}')
+    if not isinstance(matrices, Mapping) and any(_widths(row) for row in read_list(matrices, "rows")[:1]):
+        raise InputError('P: key several matrices by action: {"action": [[...], ...], ...}')
     for state in terminal:
         if state not in states:
             raise unknown("terminal state", state, states)
@@ -70,4 +93,8 @@ def matrix_rows(document: Mapping[str, Any], states: list[str] | None, terminal:
     for state, found in zip(states, rows, strict=True):
         if not found and state not in terminal:
             raise InputError(f'P, state {quote(state)}: the probabilities sum to 0, not 1. Is it "terminal"?')
+    if len(states) <= _LARGEST_TYPED and _is_transposed(rows, len(states) * len(by_action)):
+        raise InputError(
+            "P: its columns sum to 1, but its rows must: row s holds the chances of leaving s. Transpose it"
+        )
     return [row for found in rows for row in found]

@@ -56,7 +56,7 @@ def check_probabilities(column: Column, first: Indices, place: Place) -> None:
     for item in np.flatnonzero(column.where(lambda p: is_rational(p) and p < 0))[:1]:
         group = int(np.searchsorted(first, item, side="right")) - 1
         negative = short_text(column.entries[column.codes[item]])
-        raise InputError(f"{place(group)}: the probability {negative} is negative. Is it a reward out of place?")
+        raise InputError(f"{place(group)}: the probability {negative} is negative")
     for group in np.flatnonzero(_misses_one(column, first))[:1].tolist():
         numbers = column.numbers()[first[group] : first[group + 1]].tolist()
         raise InputError(
@@ -70,6 +70,8 @@ def _likely_fix(numbers: list[Number]) -> str:
         return "They must sum to 1 for every value of the free parameters: write one as 1 minus the others."
     if total == 100:
         return 'For percentages, write "90%".'
+    if max(numbers) > 1:
+        return "One is above 1: are a probability and a reward swapped?"
     for denominator in (12, 100):
         simple = [nearest_fraction(p, denominator) for p in numbers]
         if sum(simple) == 1 and all(abs(p - q) * 100 < 1 for p, q in zip(numbers, simple, strict=True)):

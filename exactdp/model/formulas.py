@@ -175,9 +175,14 @@ class Formula:
         top, bottom = self.written(factor, times)
         if bottom == "1":
             return top
-        return (
-            (f"({top})" if len(self.top) > 1 else top) + "/" + (f"({bottom})" if {" ", "*"} & set(bottom) else bottom)
-        )
+        whole = f"({top})/" if len(self.top) > 1 else f"{top}/"
+        whole += f"({bottom})" if {" ", "*"} & set(bottom) else bottom
+        if not self.bottom.is_one() or not 1 < len(self.top) < 9:
+            return whole
+        # Over a plain number the terms may be shorter apart, as in 1/3 + 10 c.
+        parts = sorted(self.top.terms(), key=lambda term: _rank(term[0], self.names))
+        terms = (Formula(self.top.context().from_dict(dict([part])), self.bottom, self.names) for part in parts)
+        return min(whole, " + ".join(term.inline(factor, times) for term in terms).replace("+ -", "- "), key=len)
 
     def __str__(self) -> str:
         return self.inline(lambda name, power: name if power == 1 else f"{name}**{power}", "*")

@@ -135,7 +135,11 @@ class MDP(Displayable):
 
         probability = written.probability.evaluate(self.bindings, place)
         reward = written.reward.evaluate(self.bindings, place)
-        check_probabilities(probability, written.first, self.describe_choice)
+        names = sorted({name for e in written.probability.entries if isinstance(e, Expression) for name in e.names})
+        setting = "".join(
+            f", with {n} = {short_text(self.bindings[n])}" for n in names[:3] if is_rational(self.bindings[n])
+        )
+        check_probabilities(probability, written.first, lambda choice: self.describe_choice(choice) + setting)
         kept = probability.where(bool)
         if kept.all():
             return Transitions(written.first, written.target, probability, reward)
@@ -158,6 +162,11 @@ class MDP(Displayable):
         """r(s, a), the expected reward of each choice."""
         rows = self.transitions
         return per_group(np.add, self.probabilities * rows.reward.numbers(), rows.first)
+
+    @cached_property
+    def is_grid(self) -> bool:
+        """Whether a picture of the layout would show every state that acts."""
+        return self.layout is not None and set().union(*self.layout.cells).issuperset(self.states[: self.acting])
 
     @cached_property
     def choice_state(self) -> Indices:
@@ -220,6 +229,8 @@ class MDP(Displayable):
     ) -> "MDP":
         """The same model with another discount, horizon or values for some parameters."""
         numbers, noise = {}, replace(self.noise)
+        if gamma is not None and "gamma" in map(parameter_name, parameters or ()):
+            raise InputError("gamma is given twice, as the discount and as a parameter. Keep one")
         for name, raw in {**(parameters or {}), **({} if gamma is None else {"gamma": gamma})}.items():
             with at(parameter_name(name) if parameter_name(name) == "gamma" else f"parameter {quote(name)}"):
                 numbers[parameter_name(name)] = read_number(raw, noise)
@@ -238,3 +249,8 @@ class MDP(Displayable):
                 raise unknown("parameter", name, ["gamma", *self.parameters])
         parameters = {name: numbers.get(name, number) for name, number in self.parameters.items()}
         return replace(self, parameters=parameters, written_gamma=numbers.get("gamma", self.written_gamma))
+
+
+def require_model(mdp: object) -> None:
+    if not isinstance(mdp, MDP):
+        raise TypeError(f"expected a model, not a {type(mdp).__name__}. Make one with exactdp.load(...)")

@@ -93,4 +93,4 @@ def scientific_text(number: Number, significant: int = 3) -> str:
 
     with mpmath.workdps(significant + 20):
         near = mpmath.mpf(int(number.numerator)) / int(number.denominator)
-        return str(mpmath.nstr(near, significant, min_fixed=-3, max_fixed=significant))
+        return str(mpmath.nstr(near, significant, min_fixed=-3, max_fixed=significant)).removesuffix(".0")

@@ -13,7 +13,7 @@ from exactdp.base.errors import InputError, at, listing, quote, unknown
 from exactdp.model.column import Column, intern
 from exactdp.model.distributions import read_probabilities
 from exactdp.model.literals import Noise, describe, read_name, read_number
-from exactdp.model.mdp import MDP, Mixture, Transitions
+from exactdp.model.mdp import MDP, Mixture, Transitions, require_model
 from exactdp.model.numbers import ONE, Number, to_public
 
 Policy: TypeAlias = Mixture
@@ -92,6 +92,7 @@ def read_policy(mdp: MDP, raw: object, noise: Noise) -> Policy:
 
 def resolve(mdp: MDP, policy: PolicyLike, epsilon: object = None) -> Policy:
     """The policy that a user means. None is the only possible policy, or else the only named one."""
+    require_model(mdp)
     if epsilon is not None:
         return soften(mdp, resolve(mdp, policy), epsilon)
     if isinstance(policy, Mixture):

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from gmpy2 import mpq, mpz
 
+from exactdp.base import limits
 from exactdp.base.arrays import Array, Indices, Mask, integer_type, objects, per_group
 from exactdp.base.fractions import SHORT_BITS, common_multiple_within
 from exactdp.base.progress import announce
 from exactdp.linear.rows import as_mpz
 from exactdp.linear.vectors import Integer, Vector
+from exactdp.model.mdp import MDP
 from exactdp.planning.problem import Problem
 
 
@@ -40,9 +42,22 @@ def _over_common(tops: Array, bottoms: Array) -> tuple[Array, Integer]:
     return objects(as_mpz(tops)) * (objects([common]) // bottoms.astype(object)), common
 
 
+def require_room_for_stages(mdp: MDP) -> None:
+    """Refuse at once if all stages together would be too long to hold."""
+    if mdp.horizon is not None:
+        bits = _bits_per_step(Problem.of(mdp))
+        digits = mdp.horizon * mdp.acting * (mdp.horizon * bits // 3 + 20)
+        limits.require_at_most(digits, limits.TRACE_DIGITS, "the number of digits in all stages")
+
+
+def _bits_per_step(problem: Problem) -> int:
+    return (int(problem.rows.scale.max()) - 1).bit_length()
+
+
 def backward_induction(problem: Problem, horizon: int) -> Iterator[Backup]:
     """Yield the stages with 1, 2, …, `horizon` steps to go."""
-    rows = problem.rows
+    rows, digits = problem.rows, horizon * _bits_per_step(problem) * 3 // 10
+    limits.require_at_most(digits, limits.WRITTEN_DIGITS, "the number of digits in a value at this horizon")
     weights, scale = _over_common(rows.weight, rows.scale[rows.owner])
     rewards, denominator = _over_common(rows.constant, rows.unit.astype(object) * rows.scale.astype(object))
     if scale == 1 and isinstance(weights[0], mpz) and isinstance(rewards[0], mpz):

@@ -5,12 +5,13 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from gmpy2 import mpz
 
 from exactdp.base.arrays import Array, Indices, Mask, integer_type, mask_of, objects, offsets, owners, per_group
 from exactdp.linear.rows import Rows
 from exactdp.linear.vectors import Vector, short_multiple
 from exactdp.model.mdp import MDP
-from exactdp.model.numbers import Number
+from exactdp.model.numbers import Number, is_finite
 
 STOP = -1
 
@@ -92,6 +93,12 @@ class Problem:
             return best
         best[close] = _largest(self.rows.take(close), values, self.state[close])
         return best
+
+
+def signed_vector(mdp: MDP, values: Array) -> Vector:
+    """Values as a Problem takes them: to be maximised, with 0 for what is infinite, and one sink."""
+    finite = [value if is_finite(value) else 0 for value in values[: mdp.acting]] + [0]
+    return Vector([mpz(value.numerator) * mdp.sign for value in finite], [mpz(value.denominator) for value in finite])
 
 
 def _largest(rows: Rows, values: Vector, group: Indices) -> Mask:

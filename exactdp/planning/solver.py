@@ -2,24 +2,24 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from gmpy2 import mpz
 
-from exactdp.base import limits
 from exactdp.base.arrays import Array, Indices, Mask, collector_paused, first_marked
 from exactdp.base.errors import NoLimitError, listing, quote
 from exactdp.base.progress import announce
 from exactdp.linear.vectors import Vector
-from exactdp.model.mdp import MDP
-from exactdp.model.numbers import Value
+from exactdp.model.mdp import MDP, require_model
+from exactdp.model.numbers import Value, is_finite
 from exactdp.model.policy import Policy, PolicyLike, resolve, under
-from exactdp.planning.horizon import Backup, backward_induction
+from exactdp.planning.bellman import zeros
+from exactdp.planning.horizon import Backup, backward_induction, require_room_for_stages
 from exactdp.planning.optimise import optimise_discounted
-from exactdp.planning.problem import Problem
+from exactdp.planning.problem import Problem, signed_vector
 from exactdp.planning.results import Cycle, Evaluation, Solution
 from exactdp.planning.structure import closed_classes, members, reaching
 from exactdp.planning.total import Total, attaining_policy, optimal_choices, total_reward
@@ -33,6 +33,7 @@ def solve(mdp: MDP) -> Solution:
     >>> best.values["s1"], best.optimal_actions["s1"]
     (Fraction(48820, 1813), ['wait'])
     """
+    require_model(mdp)
     with collector_paused():
         problem = Problem.of(mdp)
         if mdp.horizon is not None:
@@ -40,7 +41,7 @@ def solve(mdp: MDP) -> Solution:
         if mdp.discount == 1:
             return _undiscounted(mdp, problem)
         optimum = optimise_discounted(problem)
-        return _solution(mdp, optimum.values, optimum.greedy, lambda: _q_values(mdp, problem, optimum.values))
+        return _solution(mdp, optimum.values, optimum.greedy, partial(_q_values, mdp, problem, optimum.values))
 
 
 def evaluate(mdp: MDP, policy: PolicyLike = None, *, epsilon: object = None) -> Evaluation:
@@ -58,23 +59,20 @@ def evaluate(mdp: MDP, policy: PolicyLike = None, *, epsilon: object = None) -> 
 
 def _evaluation(mdp: MDP, followed: Policy, result: Solution) -> Evaluation:
     mdp = mdp if mdp.horizon == result.mdp.horizon else replace(mdp, horizon=result.mdp.horizon)
-
-    def q_values() -> list[Value]:
-        later: list[Any] = list(result.values.values())
-        if mdp.horizon == 1:
-            later = [0] * mdp.acting
-        elif mdp.horizon is not None:
-            later = list(solve(replace(result.mdp, horizon=mdp.horizon - 1)).values.values())
-        later = later[: mdp.acting]
-        infinite = np.array([(v > 0) - (v < 0) if isinstance(v, float) else 0 for v in later]) * mdp.sign
-        finite = [0 if isinstance(v, float) else v for v in later] + [0]
-        vector = Vector([mpz(v.numerator * mdp.sign) for v in finite], [mpz(v.denominator) for v in finite])
-        return _q_values(mdp, Problem.of(mdp), vector, infinite)
-
-    def stages() -> list[Evaluation]:
-        return [_evaluation(mdp, followed, stage) for stage in result.stages]
-
+    q_values, stages = partial(_policy_q_values, mdp, result), partial(_policy_stages, mdp, followed, result)
     return Evaluation(mdp, result.values, result.cycles, followed, _q_values=q_values, _stages=stages)
+
+
+def _policy_stages(mdp: MDP, followed: Policy, result: Solution) -> list[Evaluation]:
+    return [_evaluation(mdp, followed, stage) for stage in result.stages]
+
+
+def _policy_q_values(mdp: MDP, result: Solution) -> list[Value]:
+    later = result.vector
+    if mdp.horizon is not None:
+        later = solve(replace(result.mdp, horizon=mdp.horizon - 1)).vector if mdp.horizon > 1 else zeros(mdp)
+    infinite = np.array([0 if is_finite(v) else 1 if v > 0 else -1 for v in later[: mdp.acting]]) * mdp.sign
+    return _q_values(mdp, Problem.of(mdp), signed_vector(mdp, later), infinite)
 
 
 def _q_values(mdp: MDP, problem: Problem, values: Vector, infinite: Array | None = None) -> list[Value]:
@@ -104,33 +102,27 @@ def _solution(
 
 
 def _stage(mdp: MDP, problem: Problem, backup: Backup, steps: int) -> Solution:
-    def q_values() -> list[Value]:
-        return list(backup.vector(backup.q).fractions(mdp.sign))
-
-    def stages() -> Iterator[Solution]:
-        digits = steps * mdp.acting * (backup.denominator.bit_length() // 3 + 20)
-        limits.require_at_most(digits, limits.TRACE_DIGITS, "the number of digits in all stages")
-        for left, later in enumerate(backward_induction(problem, steps), 1):
-            yield _stage(mdp, problem, later, left)
-
     mdp = mdp if mdp.horizon == steps else replace(mdp, horizon=steps)
-    return _solution(
-        mdp,
-        backup.vector(backup.best),
-        backup.greedy(problem.state),
-        q_values,
-        None,
-        lambda: [*stages()][::-1],
-    )
+    q_values, stages = partial(_stage_q_values, backup, mdp.sign), partial(_stages, mdp, problem, steps)
+    return _solution(mdp, backup.vector(backup.best), backup.greedy(problem.state), q_values, None, stages)
+
+
+def _stage_q_values(backup: Backup, sign: int) -> list[Value]:
+    return list(backup.vector(backup.q).fractions(sign))
+
+
+def _stages(mdp: MDP, problem: Problem, steps: int) -> list[Solution]:
+    require_room_for_stages(mdp)
+    return [_stage(mdp, problem, later, left) for left, later in enumerate(backward_induction(problem, steps), 1)][::-1]
 
 
 def _undiscounted(mdp: MDP, problem: Problem) -> Solution:
     total = total_reward(problem)
-    refuse_undefined(mdp, problem, total)
+    _refuse_undefined(mdp, problem, total)
     infinite = total.survey.unbounded.astype(int) - ~total.survey.safe
     policy = attaining_policy(problem, total)
     optimal = optimal_choices(problem, total, policy)
-    solution = _solution(mdp, total.values, optimal, lambda: _q_values(mdp, problem, total.values, infinite), policy)
+    solution = _solution(mdp, total.values, optimal, partial(_q_values, mdp, problem, total.values, infinite), policy)
     if not infinite.any():
         return solution
     worth = np.where(infinite * mdp.sign > 0, math.inf, -math.inf).tolist()
@@ -140,7 +132,7 @@ def _undiscounted(mdp: MDP, problem: Problem) -> Solution:
     return replace(solution, cycles=tuple(cycles))
 
 
-def refuse_undefined(mdp: MDP, problem: Problem, total: Total) -> None:
+def _refuse_undefined(mdp: MDP, problem: Problem, total: Total) -> None:
     advice = "Use a discount below 1, a horizon, or the average reward"
     if len(total.swinging):
         cycle = [mdp.states[state] for state in total.swinging]

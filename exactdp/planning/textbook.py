@@ -6,20 +6,32 @@ import numpy as np
 
 from exactdp.base.arrays import Indices, Mask, first_marked, mask_of, objects
 from exactdp.model.mdp import MDP
+from exactdp.model.numbers import Number, to_exact
 from exactdp.model.policy import Policy, deterministic, under
-from exactdp.planning.bellman import greedy, improve, lookahead
+from exactdp.planning.bellman import Values, greedy, improve, lookahead
 from exactdp.planning.chains import recurrent
 from exactdp.planning.iteration import policy_iteration
-from exactdp.planning.problem import Problem
+from exactdp.planning.problem import Problem, signed_vector
 from exactdp.planning.results import Evaluation
 from exactdp.planning.solver import evaluate
 from exactdp.planning.structure import steered
 
 
+def residual(mdp: MDP, problem: Problem, values: Values) -> Number:
+    """‖T*v − v‖, from the greedy choices alone."""
+    vector = signed_vector(mdp, values)
+    backed_up = problem.rows.take(first_marked(problem.best_choices(vector), problem.first)).apply(vector)
+    return to_exact(max(map(abs, backed_up.minus(vector, list(range(mdp.acting))).fractions())))
+
+
 def improving_policies(mdp: MDP, start: Policy) -> Iterator[Evaluation]:
     """Yield the start, which may be stochastic, and then each greedy improvement of it."""
 
+    problem = Problem.of(mdp)
+
     def attaining(result: Evaluation) -> Mask:
+        if not result.cycles:
+            return problem.best_choices(signed_vector(mdp, result.vector))
         q = lookahead(mdp, result.vector)
         # An action that risks both infinities has no Q-value, and is never preferred.
         return greedy(mdp, np.where(q != q, objects([-mdp.sign * np.inf]), q))
@@ -35,6 +47,6 @@ def improving_policies(mdp: MDP, start: Policy) -> Iterator[Evaluation]:
         choices = np.where(used >= 0, used, first_marked(best, mdp.first_choice))
         if mdp.discount == 1:
             # Among ties, keep clear of loops that the random policy would have left.
-            choices = steered(Problem.of(mdp), choices, best, recurrent(under(mdp, start)) >= 0)
+            choices = steered(problem, choices, best, recurrent(under(mdp, start)) >= 0)
     for _, result in policy_iteration(choices, lambda choices: evaluate(mdp, deterministic(choices)), improved):
         yield result

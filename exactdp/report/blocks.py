@@ -84,7 +84,7 @@ Block: TypeAlias = Heading | Paragraph | Table | Equations | Tree
 class Style:
     """What a report should hold. `shortened` collects the kinds of thing that were cut, for a closing note."""
 
-    digits: int = 6
+    places: int | None = None
     full: bool = False
     typeset: bool = False
     working: bool = False
@@ -96,9 +96,18 @@ class Style:
     columns: dict[str, Mapping[str, Any]] = field(default_factory=dict)
     shortened: set[str] = field(default_factory=set)
 
+    @property
+    def digits(self) -> int:
+        return 6 if self.places is None else self.places
+
+    @property
+    def rounded(self) -> bool:
+        """Whether decimals were asked for, where a cell has room for only one form."""
+        return self.places is not None
+
     def some(self, items: Sequence[T], most: int) -> list[T | None]:
         """The items, or the first and last few with None between."""
-        if self.full or len(items) <= most:
+        if self.full or len(items) <= most + 1:
             return list(items)
         self.shortened.add("rows")
         return [*items[: most - most // 4], None, *items[len(items) - most // 4 :]]
@@ -122,7 +131,7 @@ class Style:
 
     def brief(self, number: Number, digits: int = 7) -> Inline:
         """The exact number if it is short; otherwise a decimal that says it is one."""
-        if self.full or not is_rational(number) or size_in_digits(number) <= digits:
+        if not is_rational(number) or (not self.rounded and (self.full or size_in_digits(number) <= digits)):
             return Exact(number)
         return "≈" + self.decimal(number)
 

@@ -120,8 +120,9 @@ def regions(figure: Any, result: Any) -> None:
     finite = [end for end in ends if abs(end) < 1e300] or [0.0]
     margin = (finite[-1] - finite[0]) / 5 or 1
     ends = np.clip(ends, finite[0] - margin, finite[-1] + margin).tolist()
-    # V* grows like 1/(1 − γ), which would flatten everything else.
-    per_step = result.over == "gamma" and mdp.horizon is None and not mdp.terminal
+    # If V* grows like 1/(1 − γ), that would flatten everything else.
+    last = result.blackwell.formulas.values() if result.blackwell else ()
+    per_step = any(formula.bottom(1) == 0 for formula in last)
     states = mdp.states[: mdp.acting : math.ceil(mdp.acting / _CURVES)]
     curves = {}
     for number, (region, low, high) in enumerate(zip(result, ends, ends[1:], strict=False), 1):

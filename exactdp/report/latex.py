@@ -89,19 +89,25 @@ def escape(text: str) -> str:
 
 
 def _tree(tree: Tree) -> str:
-    lines, row, actions = [], 0, []
+    """A TikZ matrix with a row for each outcome, so that columns are as wide as their formulas."""
+    cells, arrows = list[list[str]](), []
     for number, (action, outcomes) in enumerate(tree.branches):
-        actions.append(row + (len(outcomes) - 1) / 2)
-        lines.append(rf"\node[draw, fill=black!10] (a{number}) at (4.5, {-actions[-1]}) {{${action}$}};")
+        middle = len(cells) + (len(outcomes) - 1) // 2
         for edge, leaf in outcomes:
-            lines.append(rf"\node[draw, rounded corners, anchor=west] (n{row}) at (11.5, {-row}) {{${leaf}$}};")
-            lines.append(
-                rf"\draw[->] (a{number}.east) -- (8, {-row}) -- node[above, font=\small] {{${edge}$}} (n{row}.west);"
+            row = len(cells)
+            cells.append(
+                ["", "", rf"\node[font=\small] (e{row}) {{${edge}$}};", rf"\node[state] (n{row}) {{${leaf}$}};"]
             )
-            row += 1
-    lines.append(rf"\node[draw, rounded corners] (s) at (0, {-sum(actions) / len(actions):.2f}) {{${tree.root}$}};")
-    lines += [rf"\draw[->] (s.east) -- (a{number}.west);" for number in range(len(actions))]
-    return "\\fit{\\begin{tikzpicture}[yscale=0.85]\n" + "\n".join(lines) + "\n\\end{tikzpicture}}"
+            arrows.append(rf"\draw (a{number}.east) -- (e{row}.west); \draw[->] (e{row}) -- (n{row});")
+        cells[middle][1] = rf"\node[draw, fill=black!10] (a{number}) {{${action}$}};"
+        arrows.append(rf"\draw[->] (s.east) -- (a{number}.west);")
+    cells[(len(cells) - 1) // 2][0] = rf"\node[state] (s) {{${tree.root}$}};"
+    lines = [
+        r"\fit{\begin{tikzpicture}[state/.style={draw, rounded corners}]",
+        r"\matrix[ampersand replacement=\&, column sep=10mm, row sep=2mm] {",
+        *(r" \& ".join(row) + r" \\" for row in cells),
+    ]
+    return "\n".join([*lines, "};", *arrows, r"\end{tikzpicture}}"])
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ def _draw(figure: Any, result: Any) -> None:
     if kind == "Verification":
         _draw(figure, result.solution)
     elif kind in ("Solution", "Evaluation"):
-        (diagrams.heat_map if result.mdp.layout else charts.values_by_state)(figure, result)
+        (diagrams.heat_map if result.mdp.is_grid else charts.values_by_state)(figure, result)
     elif kind in ("MonteCarlo", "QLearning"):
         charts.estimates(figure, result)
     else:

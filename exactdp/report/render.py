@@ -39,9 +39,13 @@ _CUTS = {
 }
 
 
-def write(result: Any, form: str, style: Style, encoding: str = "utf-8", colour: bool = False) -> str:
+def require_format(form: str) -> None:
     if form not in FORMATS:
         raise unknown("format", form, FORMATS)
+
+
+def write(result: Any, form: str, style: Style, encoding: str = "utf-8", colour: bool = False) -> str:
+    require_format(form)
     if type(result).__name__ not in _PAGES:
         raise InputError(f"there is no report for a {type(result).__name__}")
     announce("writing the report")
@@ -83,7 +87,7 @@ def render(
     result: Any,
     format: str = "table",
     *,
-    digits: int = 6,
+    digits: int | None = None,
     full: bool = False,
     q: bool = False,
     verbose: bool = False,

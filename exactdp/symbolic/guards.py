@@ -89,7 +89,7 @@ class Line:
         self._only_gamma = (
             self.system.free_gamma and self.system.numeric_moves and self.free.transitions.reward.is_numeric
         )
-        limits.require_at_most(mdp.horizon or 0, limits.FORMULA_TERMS, "the horizon of a formula")
+        limits.require_at_most(mdp.horizon or 0, limits.REGION_HORIZON, "the horizon, for regions,")
 
     def numerator(self, number: Number) -> Polynomial:
         return _univariate(self.variable.lift(number).top).numer()

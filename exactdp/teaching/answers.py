@@ -33,6 +33,7 @@ class Written:
 
 
 def read_written(raw: object, parameters: Collection[str]) -> Written:
+    raw = str(raw) if hasattr(raw, "free_symbols") else raw  # From sympy.
     if isinstance(raw, bool) or not (
         isinstance(raw, str | Decimal) or (precision_of(raw) and not isinstance(raw, int))
     ):

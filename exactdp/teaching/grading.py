@@ -65,6 +65,18 @@ class ClassMarks(Displayable):
     answers: dict[str, Marks | str]
 
 
+def _answered(parts: Mapping[Any, Any], depth: int = 3) -> dict[Any, Any]:
+    """The answer without the items that were left blank."""
+    kept = {
+        key: item
+        for key, item in parts.items()
+        if item is not None and not (isinstance(item, str) and not item.strip())
+    }
+    return {
+        key: _answered(item, depth - 1) if depth and isinstance(item, Mapping) else item for key, item in kept.items()
+    }
+
+
 class Marker:
     """Marks any number of answers to one exercise, working out the truth and the slips only once."""
 
@@ -88,16 +100,23 @@ class Marker:
             for key in parts:
                 if key not in PARTS + _UNMARKED:
                     raise unknown("key", key, PARTS)
+            parts = _answered(parts)
             values, q = self._read_values(parts.get("values", {})), self._read_q(parts.get("q_values", {}))
             findings = self._mark_numbers(values, q)
             wrong_numbers = not all(finding.correct for finding in findings)
             with at("policy"):
-                findings += self._mark_policy(read_decisions(mdp, parts.get("policy", {})))
+                findings += self._mark_policy(read_decisions(mdp, self._spelt_out(parts.get("policy", {}))))
             with at("optimal_actions"):
                 findings += self._mark_actions(keyed_by_name(parts.get("optimal_actions", {}), "state"))
             if not findings:
                 raise InputError('there is nothing to mark. Give "values", "q_values" or "policy"')
         return Marks(findings, self._recognise(values, q) if wrong_numbers else [])
+
+    def _spelt_out(self, policy: object) -> dict[str, Any]:
+        """The policy with a grid's arrows replaced by their actions."""
+        arrows = self.mdp.layout.arrows if self.mdp.layout else {}
+        actions = {arrows[action]: action for action in set(self.mdp.choice_names.tolist()) & set(arrows)}
+        return {s: actions.get(a, a) if isinstance(a, str) else a for s, a in keyed_by_name(policy, "state").items()}
 
     def _read_values(self, raw: object) -> _Entries:
         entries = {}

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from gmpy2 import log, mpfr
 
 from exactdp.base import limits
 from exactdp.base.errors import InputError, NoLimitError, at, quote, unknown
@@ -14,7 +15,7 @@ from exactdp.model.display import Displayable
 from exactdp.model.formulas import with_free
 from exactdp.model.literals import read_count, read_number
 from exactdp.model.mdp import MDP
-from exactdp.model.numbers import Number, is_finite, size_in_digits, to_public
+from exactdp.model.numbers import Number, is_finite, size_in_digits, to_exact, to_public
 from exactdp.model.policy import (
     Policy,
     PolicyLike,
@@ -25,12 +26,12 @@ from exactdp.model.policy import (
     under,
 )
 from exactdp.planning import iteration
-from exactdp.planning.bellman import QValues, Values, best, distance, greedy, lookahead, optimal_backup, zeros
+from exactdp.planning.bellman import QValues, Values, best, distance, greedy, lookahead, zeros
 from exactdp.planning.chains import expected_steps, recurrent
 from exactdp.planning.problem import Problem
 from exactdp.planning.solver import solve
 from exactdp.planning.structure import steered
-from exactdp.planning.textbook import improving_policies
+from exactdp.planning.textbook import improving_policies, residual
 
 METHODS = ("evaluation", "neumann", "value-iteration", "policy-iteration", "truncated-policy-iteration")
 _DEFAULT_STEPS = 10
@@ -225,10 +226,6 @@ def trace(
         first_change = distance(iteration.nth(_iterates(model, method, followed, start, in_place, 1), 1)[1], start)
         first_bound = to_public(iteration.a_priori_bound(mdp.discount, first_change, 0))
         predicted = wanted and iteration.predicted_sweeps(mdp.discount, first_change, wanted, 10 * limits.STEPS)
-        if wanted and predicted is None and steps is None:
-            raise InputError(
-                f"that tolerance may need far more than the limit of {limits.STEPS:,} steps. Give steps too"
-            )
     result = Trace(
         mdp,
         method,
@@ -243,24 +240,46 @@ def trace(
     return replace(result, note=_record(result, model, iterates, most, truth, reach))
 
 
+def _require_room(run: Trace, sizes: list[int], most: int) -> None:
+    """Refuse as soon as it is plain that the steps will not fit, judging by how their digits have grown."""
+    count = len(sizes) - 1
+    left: float = 0 if run.tolerance is not None or run.method == "policy-iteration" else most - count
+    growth = 0.0
+    # By now news has crossed the model twice, so fractions and errors have found their pace.
+    if count >= max(2 * run.mdp.acting, 16):
+        growth = (sizes[-1] - sizes[count // 2]) / (count - count // 2)
+    if (
+        run.tolerance is not None
+        and growth
+        and (before := run.steps[count // 2].error)
+        and (now := run.steps[-1].error)
+    ):
+        to_go, gained = (float(log(mpfr(to_exact(ratio)))) for ratio in (now / run.tolerance, before / now))
+        left = min(most - count, max(to_go, 0) / gained * count / 2) if gained > 0 else 0
+    if sum(sizes) + left * (sizes[-1] + growth * left / 2) > limits.TRACE_DIGITS:
+        raise InputError(
+            f"the number of digits in all steps is over the limit of {limits.TRACE_DIGITS:,}. "
+            "Ask for fewer steps or a looser tolerance, or use solve for the exact answer"
+        )
+
+
 def _record(run: Trace, model: MDP, iterates: _Iterates, most: int, truth: Values | None, reach: Number | None) -> str:
     """Append steps until it is time to stop, and say what the reader should know about the last."""
-    digits, previous = 0, None
+    sizes, previous = list[int](), None
     contracting = not run.method.endswith("policy-iteration") and reach is not None and model.discount < 1
+    problem = None if reach is None else Problem.of(model)
     for count, (policy, values) in enumerate(iterates):
         announce(f"step {count:,}")
-        size = sum(map(size_in_digits, values))
-        digits += size
-        # Fractions do not get shorter, so this step's size is a fair floor for those still to come.
-        ahead = size * (most - count) if run.tolerance is None and run.method != "policy-iteration" else 0
-        limits.require_at_most(digits + ahead, limits.TRACE_DIGITS, "the number of digits in all steps")
+        sizes.append(sum(map(size_in_digits, values)))
+        if count % 8 == 0 or sizes[-1] > 10**6:
+            _require_room(run, sizes, most)
         error = bound = None
         if truth is not None and all(map(is_finite, values)):
             error = distance(values, truth)
             if contracting and previous is not None:
                 bound = iteration.a_posteriori_bound(model.discount, distance(values, previous))
-            elif reach is not None:
-                bound = reach * distance(optimal_backup(model, values), values)
+            elif reach is not None and problem is not None:
+                bound = reach * residual(model, problem, values)
         run.steps.append(
             Step(run.mdp, values, policy, truth, *(x if x is None else to_public(x) for x in (error, bound)))
         )

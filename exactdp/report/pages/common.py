@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from exactdp.model.mdp import MDP
-from exactdp.model.numbers import exact_text, is_rational
+from exactdp.model.numbers import decimal_text, exact_text, is_finite, is_rational, size_in_digits
+from exactdp.planning.bellman import Values
 from exactdp.planning.results import Cycle
 from exactdp.report.blocks import Block, Exact, Heading, Inline, Paragraph, Style, Table, count
 
@@ -30,9 +31,20 @@ def decision_text(decision: str | Mapping[str, Any], style: Style) -> str:
 
 
 def has_grid(mdp: MDP, style: Style) -> bool:
-    return mdp.layout is not None and (
-        style.full or max(len(mdp.layout.cells), len(mdp.layout.cells[0])) <= _WIDEST_GRID
-    )
+    cells = mdp.layout.cells if mdp.layout and mdp.is_grid else None
+    return cells is not None and (style.full or max(len(cells), len(cells[0])) <= _WIDEST_GRID)
+
+
+def value_grid(mdp: MDP, values: Values, style: Style, always_exact: bool = False) -> tuple[list[Block], bool]:
+    """The picture, and whether it is exact: it is if all values are short and no decimals were asked for."""
+    short = all(size_in_digits(value) <= 4 for value in values) and not style.rounded
+    if short or always_exact or not all(is_rational(value) or not is_finite(value) for value in values):
+        return [Paragraph("Values"), grid(mdp, lambda state: Exact(values[mdp.index[state]]))], True
+    places = style.digits if style.rounded else 2
+    return [
+        Paragraph("Values, rounded"),
+        grid(mdp, lambda state: decimal_text(values[mdp.index[state]], places)),
+    ], False
 
 
 def grid(mdp: MDP, cell: Callable[[str], Inline], align: str = "r") -> Table:

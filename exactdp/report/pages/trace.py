@@ -7,7 +7,7 @@ import numpy as np
 from exactdp.model.numbers import exact_text
 from exactdp.model.policy import under
 from exactdp.report.blocks import Block, Exact, Heading, Inline, Paragraph, Style, count, rough, texts
-from exactdp.report.pages.common import arrow_grid, decision_text, grid, has_grid, q_table, title
+from exactdp.report.pages.common import arrow_grid, decision_text, has_grid, q_table, title, value_grid
 from exactdp.report.pages.working import Working
 from exactdp.teaching.traces import Step, Trace
 
@@ -51,7 +51,7 @@ def _summary(run: Trace, style: Style) -> Block:
 def _one_step(step: Step, style: Style) -> list[Block]:
     mdp, blocks = step.mdp, list[Block]()
     if mdp.acting > _SIDE_BY_SIDE and has_grid(mdp, style):
-        blocks.append(grid(mdp, lambda state: style.brief(step.vector[mdp.index[state]], 4)))
+        blocks = value_grid(mdp, step.vector, style, always_exact=style.full)[0]
         blocks += [Paragraph("Policy"), arrow_grid(mdp, step.policy)] if step.policy else []
         blocks += [Paragraph("Greedy actions"), arrow_grid(mdp, step.greedy_actions)] if style.greedy else []
     elif mdp.acting > _SIDE_BY_SIDE:

@@ -11,10 +11,10 @@ from exactdp.report.pages.common import (
     arrow_grid,
     cycle_notes,
     decision_text,
-    grid,
     has_grid,
     q_table,
     title,
+    value_grid,
 )
 
 
@@ -53,22 +53,13 @@ def _table(result: Solution | Evaluation, style: Style) -> Table:
 
 
 def _answer(result: Solution | Evaluation, style: Style) -> list[Block]:
-    mdp, blocks = result.mdp, list[Block]()
+    mdp, blocks, exact = result.mdp, list[Block](), False
     if has_grid(mdp, style):
-        whole = all(getattr(value, "denominator", 1) == 1 for value in result.values.values())
-        places = Style(min(style.digits, 2) if style.digits == Style.digits else style.digits)
-        blocks.append(Paragraph("Values" if whole else "Values, rounded"))
-        blocks.append(
-            grid(
-                mdp,
-                lambda state: Exact(result.values[state]) if whole else places.decimal(result.values[state]),
-            )
-        )
+        blocks, exact = value_grid(mdp, result.vector, style)
         blocks.append(Paragraph("Optimal actions" if isinstance(result, Solution) else "Policy"))
         blocks.append(arrow_grid(mdp, result.optimal_actions if isinstance(result, Solution) else result.policy))
-        if whole and not style.columns:
-            return blocks + ([q_table(mdp, result.q_values, style)] if style.q else [])
-    blocks.append(_table(result, style))
+    if not exact or style.columns:
+        blocks.append(_table(result, style))
     return blocks + ([q_table(mdp, result.q_values, style)] if style.q else [])
 
 
