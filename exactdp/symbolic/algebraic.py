@@ -30,6 +30,17 @@ def sign_changes(polynomial: Polynomial, low: Any, high: Any) -> int:
     return sum(a != b for a, b in pairwise(signs))
 
 
+def may_have_root(polynomial: Polynomial, low: Any, high: Any) -> bool:
+    """Descartes' test, first on wider intervals with shorter ends, where it is far cheaper."""
+    bits = 6
+    while 3 * bits < max(low.q, high.q).bit_length():
+        scale = fmpq(2) ** bits
+        if not sign_changes(polynomial, (low * scale).floor() / scale, (high * scale).ceil() / scale):
+            return False
+        bits *= 3
+    return sign_changes(polynomial, low, high) > 0
+
+
 def roots_from(polynomial: Polynomial, near: Any, far: Any) -> Iterator["Algebraic"]:
     """The distinct roots strictly between two rationals, those closest to `near` first."""
     simple = polynomial // polynomial.gcd(polynomial.derivative())

@@ -23,7 +23,7 @@ from exactdp.model.mdp import MDP
 from exactdp.model.numbers import Number, is_finite, to_exact, to_float
 from exactdp.planning.results import Solution
 from exactdp.planning.solver import evaluate
-from exactdp.symbolic.algebraic import Algebraic, root_bound, roots_from, sign_changes
+from exactdp.symbolic.algebraic import Algebraic, may_have_root, root_bound, roots_from
 from exactdp.symbolic.closed_form import to_sympy
 from exactdp.symbolic.guards import Guards, Line, Sample, listed
 
@@ -139,7 +139,7 @@ def _reach(guards: Guards, point: Any, lower: End, upper: End) -> tuple[End, End
         if not guard(point):
             return None
         low, high = hull(root_bound(guard) + abs(point))
-        if sign_changes(guard, low, high):
+        if may_have_root(guard, low, high):
             if (root := next(roots_from(guard, point, low), None)) and _compare(root, lower) > 0:
                 lower = root
             if (root := next(roots_from(guard, point, high), None)) and _compare(root, upper) < 0:
