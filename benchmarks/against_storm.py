@@ -62,7 +62,7 @@ def measure(name, options, folder):
         elif storm := run("storm", path, *extra, timeout=options.timeout):
             assert all(ours["values"][state] == value for state, value in storm["values"].items()), name
             ratio, load = storm["solve"] / ours["solve"], storm["load"]
-            cells += [seconds(storm["solve"]), f"{ratio:.3g}x"]
+            cells += [seconds(storm["solve"]), f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.3g}x"]
         else:
             cells += [f"over {options.timeout} s", "–"]
     return [*cells, seconds(ours["load"]), seconds(load), seconds(ours.get("check")), f"{ours['peak']:.0f}"], ratio

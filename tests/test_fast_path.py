@@ -159,3 +159,12 @@ def test_float_bounds_enclose_the_exact_lookahead(mdp):
     values, rows = optimise.optimise_discounted(problem).values, problem.rows
     for low, high, exact in zip(*Rows.enclose(rows, values), rows.apply(values).fractions(), strict=True):
         assert Fraction(low) <= exact / Fraction(2) ** rows.shift <= Fraction(high)
+
+
+def test_shortest_paths_with_free_moves_and_dead_ends(floats_everywhere):
+    for seed in range(100):
+        rng, states = random.Random(seed), range(1 + seed % 5)
+        rows = [[s, a, rng.choice([*states, "T"]), 1, rng.choice([0, 0, 1, 2])] for s in states for a in "ab"]
+        assert_agrees_with_brute_force(
+            exactdp.load({"gamma": 1, "objective": "min", "terminal": ["T"], "transitions": rows})
+        )

@@ -42,8 +42,10 @@ class Formula:
         if not bottom.is_one():
             if bottom.is_zero():
                 raise ZeroDivisionError
-            common = top.gcd(bottom) * bottom.leading_coefficient()
-            top, bottom = top / common, bottom / common
+            if not (common := top.gcd(bottom)).is_one():
+                top, bottom = top / common, bottom / common
+            scale = 1 / bottom.leading_coefficient()
+            top, bottom = top * scale, bottom * scale
         self.top, self.bottom, self.names = top, bottom, names
 
     @staticmethod

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from exactdp.base.arrays import Floats, Indices, first_marked, per_group
+from exactdp.base.arrays import Floats, Indices, first_marked, offsets, per_group
 from exactdp.base.graphs import components
 from exactdp.base.progress import announce
 from exactdp.linear.lifting import factorise
@@ -44,6 +44,17 @@ def _solve(moves: Any, rewards: Floats) -> Floats:
     values = np.zeros(size + 1)
     values[order] = ordered
     return values
+
+
+def _shortest_paths(problem: Problem, costs: Floats) -> Floats:
+    """The least cost to the end, where every move is certain and none pays."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    nodes, heads = problem.size + 1, problem.rows.column
+    order, first = np.argsort(heads), offsets(np.bincount(heads, minlength=nodes))
+    backward = csr_array((costs[order], problem.state[order].astype(np.int32), first.astype(np.int32)), (nodes, nodes))
+    return np.asarray(dijkstra(backward, indices=problem.size))
 
 
 def advantages(problem: Problem, values: Vector) -> Floats:
@@ -104,6 +115,8 @@ def guess_policy(problem: Problem, rewards: Floats, start: Indices, repaired: Ca
         return usable
 
     with np.errstate(all="ignore"):
+        if len(rows.column) == len(rows) and (rows.float_weights == 1).all() and (rewards <= 0).all():
+            return repaired(greedy(start, -_shortest_paths(problem, np.abs(rewards))))
         values = np.zeros(size + 1)
         choices, unchanged, settled = greedy(start, values), False, False
         for _ in range(_ROUNDS * (size > _DENSE)):

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from functools import cached_property
+from operator import mul
 from typing import Any
 
 import numpy as np
-from flint import fmpq_poly, fmpz_mat, fmpz_poly
+from flint import fmpz_mat, fmpz_poly
 from gmpy2 import lcm
 
 from exactdp.base import limits
@@ -32,8 +33,8 @@ def common_multiple(polynomials: Any, one: Polynomial) -> Polynomial:
 def in_gamma(rows: Rows, rewards: Array) -> tuple[list[Polynomial], Polynomial]:
     """Integer polynomials N and D in γ with (I − γP)⁻¹r = N/D, for the matrix P of `rows` and rational r.
 
-    D is det(I − γP), the reversed characteristic polynomial. By Cramer's rule N has degree below n,
-    so it is D times the Neumann series Σ γᵏPᵏr, cut off there.
+    D is det(I − γP), the reversed characteristic polynomial. Comparing powers of γ in N = γPN + Dr gives
+    each coefficient of N from the one before, and by Cramer's rule there are at most n.
     """
     size, scale = len(rows), int(lcm(*set(rows.scale.tolist())))
     weights = rows.weight.astype(object) * (scale // rows.scale.astype(object))[rows.owner]
@@ -49,19 +50,15 @@ def in_gamma(rows: Rows, rewards: Array) -> tuple[list[Polynomial], Polynomial]:
                     block[i, position[column]] += weight
         determinant *= fmpz_poly(block.charpoly().coeffs()[::-1])
     unit = int(lcm(*(reward.denominator for reward in rewards)))
-    term, series = objects([*(int(reward * unit) for reward in rewards), 0]), list[Array]()
-    while len(series) < size and term.any():
-        series.append(term)
-        term = np.append(per_group(np.add, weights * term[rows.column], rows.first), 0)
+    paid, coefficients = objects(int(reward * unit) for reward in rewards), list(map(int, determinant.coeffs()))
+    terms = [paid]
+    while len(terms) < len(coefficients) or (len(terms) < size and terms[-1].any()):
+        ahead = per_group(np.add, weights * np.append(terms[-1], 0)[rows.column], rows.first)
+        terms.append(ahead + paid * coefficients[len(terms)] if len(terms) < len(coefficients) else ahead)
     # So far the variable is γ/scale, which kept everything in integers.
-    shrink = fmpq_poly([0, 1], scale)
-    top = [
-        determinant.mul_low(fmpz_poly(column), size) for column in np.array([term * 0, *series])[1:].T[:size].tolist()
-    ]
-    scaled = [fmpq_poly(polynomial)(shrink) for polynomial in [*top, determinant * unit]]
-    common = int(lcm(*(int(polynomial.denom()) for polynomial in scaled)))
-    *numerators, denominator = ((polynomial * common).numer() for polynomial in scaled)
-    return numerators, denominator
+    powers = objects(scale**k for k in reversed(range(len(terms))))
+    numerators = list(map(fmpz_poly, (np.array(terms).T * powers).tolist()))
+    return numerators, fmpz_poly(list(map(mul, coefficients, powers))) * unit
 
 
 class System:
