@@ -71,6 +71,11 @@ def test_float_noise_is_counted_and_reported():
     assert found["float_noise"] == {"count": 2, "largest_change": "1/10000000000000000"}
 
 
+def test_float_noise_in_a_policy_file_is_reported_too():
+    policy = {state: {"next": 1 / 3, "wait": 2 / 3} for state in ("s1", "s2", "s3", "s4")}
+    assert run_json(f"evaluate chain4 --policy {saved(policy)}")["float_noise"]["count"] == 8
+
+
 CLEAN = (
     '{\n"gamma": "9/10",\n"start": "café",\n"transitions": [\n["café", "go", 0, 1, 1],\n[0, "go", "café", 1, 2]\n]\n}\n'
 )

@@ -40,6 +40,7 @@ class Mixture:
     first: Indices
     items: Indices
     weight: Column
+    noise: Noise | None = None  # If it was read apart from the model.
 
     def evaluate(self, parameters: Mapping[str, Number], names: tuple[str, ...]) -> "Mixture":
         """The mixture in numbers, checked, and without items of weight 0. `names` label the groups."""
@@ -50,7 +51,7 @@ class Mixture:
         weight = self.weight.evaluate(parameters, lambda item: place(owners(self.first)[item]))
         check_probabilities(weight, self.first, place)
         kept = weight.where(bool)
-        return Mixture(offsets(kept)[self.first], self.items[kept], weight.take(kept))
+        return Mixture(offsets(kept)[self.first], self.items[kept], weight.take(kept), self.noise)
 
 
 @dataclass(frozen=True)

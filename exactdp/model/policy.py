@@ -40,7 +40,7 @@ def soften(mdp: MDP, policy: Policy, epsilon: object) -> Policy:
     random = uniform(mdp)
     weights = random.weight.numbers() * chance
     weights[policy.items] += policy.weight.numbers() * (1 - chance)
-    return replace(random, weight=Column.of(weights)).evaluate(mdp.bindings, mdp.states)
+    return replace(random, weight=Column.of(weights), noise=policy.noise).evaluate(mdp.bindings, mdp.states)
 
 
 def keyed_by_name(raw: object, what: str) -> dict[str, Any]:
@@ -105,7 +105,8 @@ def resolve(mdp: MDP, policy: PolicyLike, epsilon: object = None) -> Policy:
         (policy,) = mdp.policies
     if not isinstance(policy, str):
         with at("policy"):
-            return read_policy(mdp, policy, Noise()).evaluate(mdp.bindings, mdp.states)
+            noise = Noise()
+            return replace(read_policy(mdp, policy, noise), noise=noise).evaluate(mdp.bindings, mdp.states)
     if (name := read_name(policy)) in mdp.policies:
         with at(f"policy {quote(name)}"):
             return mdp.policies[name].evaluate(mdp.bindings, mdp.states)

@@ -10,7 +10,7 @@ from exactdp.model.display import Displayable
 from exactdp.model.mdp import MDP
 from exactdp.model.numbers import Value, short_text, to_exact, to_public
 from exactdp.model.policy import Policy, policy_to_dict
-from exactdp.planning.bellman import Values
+from exactdp.planning.bellman import QValues, Values
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,10 @@ class Valued(Displayable):
     def vector(self) -> Values:
         """The values in state order, in the arithmetic of `exactdp.planning.bellman`."""
         return objects(map(to_exact, self.values.values()))
+
+    @cached_property
+    def q_vector(self) -> QValues:
+        return objects(to_exact(value) for own in self.q_values.values() for value in own.values())
 
     @cached_property
     def start_value(self) -> Value | None:

@@ -47,16 +47,16 @@ def total_reward(problem: Problem) -> Total:
     found = survey(problem)
     finite = found.safe & ~found.unbounded & ~found.gambling
     allowed, stops = found.safe_choices & finite[problem.state], found.resting | ~finite
-    allowed &= problem.staying_in(finite, or_ending=True) if found.gambling.any() else True
     swinging = np.zeros(0, dtype=np.intp)
-    if found.gambling.any() or (problem.reward_sign[found.balanced] != 0).any():
+    if (problem.reward_sign[found.balanced] != 0).any():
+        # A state may be safe only by way of a balanced cycle, with no way to end or rest.
         stuck = ~reaching(problem, allowed, stops, or_ending=True)
         swinging, stops = _cycle_through(problem, found.balanced, stuck), stops | stuck
     bounded = problem.restricted(allowed, stops)
     optimum = optimise_ending(bounded)
     tight, ending = marking(problem, bounded.origin[optimum.greedy]), bounded.origin[optimum.choices]
-    unique = tight.sum() == (ending >= 0).sum()
-    looping = end_components(problem, tight & (not unique))[0]
+    no_ties = np.array_equal(tight, marking(problem, ending))
+    looping = np.zeros_like(tight) if no_ties else end_components(problem, tight)[0]
     if looping.any() and not len(swinging):
         swinging = _cycle_through(problem, looping, optimum.values.signs()[:-1] < 0)
     return Total(found, optimum.values, ending, tight, looping, swinging)

@@ -8,7 +8,7 @@ from exactdp.base import limits
 from exactdp.base.arrays import collector_paused
 from exactdp.base.errors import InputError, unknown
 from exactdp.base.progress import announce
-from exactdp.model.literals import read_count
+from exactdp.model.literals import Noise, read_count
 from exactdp.model.numbers import exact_text, scientific_text
 from exactdp.report.blocks import Paragraph, Style, count
 from exactdp.report.latex import Latex
@@ -44,6 +44,13 @@ def require_format(form: str) -> None:
         raise unknown("format", form, FORMATS)
 
 
+def _noise(*sources: Any) -> Noise | None:
+    total = Noise()
+    for noise in filter(None, (source and source.noise for source in sources)):
+        total.record(noise.largest, noise.count)
+    return total if total.count else None
+
+
 def write(result: Any, form: str, style: Style, encoding: str = "utf-8", colour: bool = False) -> str:
     require_format(form)
     if type(result).__name__ not in _PAGES:
@@ -51,8 +58,8 @@ def write(result: Any, form: str, style: Style, encoding: str = "utf-8", colour:
     announce("writing the report")
     read_count(style.digits, "digits", limits.DECIMAL_PLACES)
     pages = import_module(f"exactdp.report.pages.{_PAGES[type(result).__name__]}")
-    mdp = getattr(getattr(result, "solution", result), "mdp", None)
-    noise = mdp.noise if mdp and mdp.noise.count else None
+    mdp = getattr(getattr(result, "solution", result), "mdp", result if type(result).__name__ == "MDP" else None)
+    noise = _noise(mdp, getattr(result, "followed", None))
     if form == "json":
         if hasattr(pages, "json_text"):
             return str(pages.json_text(result))

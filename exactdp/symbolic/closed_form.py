@@ -13,7 +13,7 @@ from exactdp.base.errors import InputError, listing
 from exactdp.model.display import Displayable
 from exactdp.model.formulas import Formula, with_free
 from exactdp.model.mdp import MDP
-from exactdp.model.numbers import ZERO, Number, is_finite, is_rational, to_exact
+from exactdp.model.numbers import ZERO, Number, is_finite, is_rational
 from exactdp.model.policy import Policy, PolicyLike, resolve, under
 from exactdp.planning.bellman import QValues, Values, lookahead, with_terminals
 from exactdp.planning.chains import inverse_of, recurrent, system_matrix, transition_matrix
@@ -82,8 +82,7 @@ class ClosedForm(Displayable):
     @cached_property
     def q_formulas(self) -> QValues:
         if not self.variables:
-            q = evaluate(self.mdp, self.followed).q_values
-            return objects(to_exact(value) for own in q.values() for value in own.values())
+            return evaluate(self.mdp, self.followed).q_vector
         horizon = self.mdp.horizon
         return lookahead(self.mdp, self.formulas if horizon is None else self._values_over(horizon - 1))
 

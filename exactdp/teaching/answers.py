@@ -14,6 +14,18 @@ _INFINITIES = {"inf": math.inf, "infinity": math.inf, "∞": math.inf}
 
 
 @dataclass(frozen=True)
+class Finding:
+    """The mark for one item. `part` is a key of the answer."""
+
+    part: str
+    state: str
+    action: str | None
+    given: str
+    correct: bool
+    message: str
+
+
+@dataclass(frozen=True)
 class Written:
     """`unit` is the last place of a decimal. Integers, fractions and formulas have none, and must be exact."""
 

@@ -8,39 +8,24 @@ from itertools import islice, tee
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
-from exactdp.base.arrays import Array, objects, offsets
-from exactdp.base.errors import InputError, NoLimitError, at, listing, quote, unknown
+from exactdp.base.errors import InputError, at, quote, unknown
 from exactdp.formats.json_text import read_file
 from exactdp.model.display import Displayable
 from exactdp.model.expressions import Expression
-from exactdp.model.literals import Noise, read_name
 from exactdp.model.mdp import MDP
-from exactdp.model.numbers import Number, both_texts, to_exact
-from exactdp.model.policy import PolicyLike, keyed_by_name, mixed, read_decisions, read_mixture, resolve
+from exactdp.model.numbers import both_texts
+from exactdp.model.policy import PolicyLike, keyed_by_name, resolve
 from exactdp.planning.results import Evaluation, Solution
 from exactdp.planning.solver import evaluate, solve
 from exactdp.symbolic.closed_form import closed_form
-from exactdp.teaching.answers import Written, read_written
+from exactdp.teaching.answers import Finding, Written, read_written
+from exactdp.teaching.decisions import mark_actions, mark_policy
 from exactdp.teaching.slips import Slip, slips
 
 PARTS = ("values", "q_values", "policy", "optimal_actions")
 # Keys that need no marking, so that the output of solve or evaluate is itself an answer.
 _UNMARKED = ("name", "description", "$schema", "start_value", "cycles", "float_noise")
 _Entries = dict[int, Written]
-
-
-@dataclass(frozen=True)
-class Finding:
-    """The mark for one item. `part` is a key of the answer."""
-
-    part: str
-    state: str
-    action: str | None
-    given: str
-    correct: bool
-    message: str
 
 
 @dataclass(frozen=True)
@@ -86,15 +71,10 @@ class Marker:
         self.truth: Solution | Evaluation = solve(mdp) if self.followed is None else evaluate(mdp, self.followed)
 
     @cached_property
-    def _q(self) -> Array:
-        return objects(to_exact(value) for own in self.truth.q_values.values() for value in own.values())
-
-    @cached_property
     def _slips(self) -> Iterator[Slip]:
-        return tee(slips(self.mdp, self.followed, self.truth.vector, self._q), 1)[0]
+        return tee(slips(self.mdp, self.followed, self.truth.vector, self.truth.q_vector), 1)[0]
 
     def mark(self, answer: str | PathLike[str] | Mapping[str, Any]) -> Marks:
-        mdp = self.mdp
         with at("answer"):
             parts = keyed_by_name(read_file(answer) if isinstance(answer, str | PathLike) else answer, "part")
             for key in parts:
@@ -105,18 +85,12 @@ class Marker:
             findings = self._mark_numbers(values, q)
             wrong_numbers = not all(finding.correct for finding in findings)
             with at("policy"):
-                findings += self._mark_policy(read_decisions(mdp, self._spelt_out(parts.get("policy", {}))))
+                findings += mark_policy(self.truth, parts.get("policy", {}))
             with at("optimal_actions"):
-                findings += self._mark_actions(keyed_by_name(parts.get("optimal_actions", {}), "state"))
+                findings += mark_actions(self.truth, parts.get("optimal_actions", {}))
             if not findings:
                 raise InputError('there is nothing to mark. Give "values", "q_values" or "policy"')
         return Marks(findings, self._recognise(values, q) if wrong_numbers else [])
-
-    def _spelt_out(self, policy: object) -> dict[str, Any]:
-        """The policy with a grid's arrows replaced by their actions."""
-        arrows = self.mdp.layout.arrows if self.mdp.layout else {}
-        actions = {arrows[action]: action for action in set(self.mdp.choice_names.tolist()) & set(arrows)}
-        return {s: actions.get(a, a) if isinstance(a, str) else a for s, a in keyed_by_name(policy, "state").items()}
 
     def _read_values(self, raw: object) -> _Entries:
         entries = {}
@@ -150,7 +124,7 @@ class Marker:
                 truth = (form.q_formulas if is_q else form.formulas)[index]
                 right = written.value.evaluate(form.mdp.bindings) == truth
             else:
-                truth = (self._q if is_q else self.truth.vector)[index]
+                truth = (self.truth.q_vector if is_q else self.truth.vector)[index]
                 right = written.matches(truth)
             state, action = (mdp.choice_state[index], mdp.choice_names[index]) if is_q else (index, None)
             return Finding(
@@ -164,88 +138,13 @@ class Marker:
     def _recognise(self, values: _Entries, q: _Entries) -> list[str]:
         """The first slip that gives every number in a part of the answer that has a wrong one."""
         found = []
-        for position, entries, truth in ((1, values, self.truth.vector), (2, q, self._q if q else None)):
+        for position, entries, truth in ((1, values, self.truth.vector), (2, q, self.truth.q_vector if q else None)):
             if any(isinstance(w.value, Expression) for w in entries.values()) or truth is None or self.truth.cycles:
                 continue
             if not all(written.matches(truth[i]) for i, written in entries.items()):
                 matching = (s for s in copy(self._slips) if all(w.matches(s[position][i]) for i, w in entries.items()))
                 found += [slip[0] for slip in islice(matching, 1)]
         return list(dict.fromkeys(found))
-
-    def _losses(self, decisions: dict[int, dict[int, Any]]) -> list[Number]:
-        """What is lost in each state when these decisions are kept and all others are made as well as possible."""
-        mdp, followed = self.mdp, self.followed
-        groups: list[dict[int, Any]] = []
-        counts = []
-        for state in range(mdp.acting):
-            if state in decisions:
-                own = [decisions[state]]
-            elif followed is None:
-                own = [{choice: 1} for choice in mdp.choices(state)]
-            else:
-                part = slice(*followed.first[state : state + 2])
-                own = [
-                    {
-                        i: followed.weight.entries[w]
-                        for i, w in zip(followed.items[part].tolist(), followed.weight.codes[part], strict=True)
-                    }
-                ]
-            groups += own
-            counts.append(len(own))
-        names = tuple(np.repeat(objects(mdp.states[: mdp.acting]), counts))
-        mixture = read_mixture(groups, Noise(), names).evaluate(mdp.bindings, names)
-        first = offsets(counts)
-        if mdp.horizon is None:
-            reached = solve(mixed(mdp, mixture, first)).vector
-        else:  # The answer is about the first decision alone.
-            worth = np.add.reduceat(mixture.weight.numbers() * self._q[mixture.items], mixture.first[:-1])
-            reached = np.maximum.reduceat(worth * mdp.sign, first[:-1]) * mdp.sign
-        return [
-            0 if best == got else (best - got) * mdp.sign for best, got in zip(self.truth.vector, reached, strict=False)
-        ]
-
-    def _mark_policy(self, decisions: dict[int, dict[int, Any]]) -> list[Finding]:
-        if not decisions:
-            return []
-        mdp, truth = self.mdp, self.truth
-        given = {state: ", ".join(mdp.choice_names[list(weights)]) for state, weights in decisions.items()}
-        try:
-            losses = self._losses(decisions)
-        except NoLimitError as error:
-            message = f"the total has no limit on the cycle {listing(error.cycle)}"
-            return [Finding("policy", mdp.states[state], None, given[state], False, message) for state in decisions]
-        faults = {}
-        if isinstance(truth, Solution):
-            # A loss spreads to earlier states, so blame the actions that no optimal policy takes, if there are any.
-            for state, weights in decisions.items():
-                best = truth.optimal_actions[mdp.states[state]]
-                if losses[state] and not set(mdp.choice_names[list(weights)]) <= set(best):
-                    faults[state] = f"loses {both_texts(losses[state])} here. Optimal: {listing(best)}"
-            template = "each action is optimal alone, but together they never collect: loses {} here"
-        else:
-            template = "this is not the given policy: its value here differs by {}"
-        if not faults:
-            faults = {s: template.format(both_texts(abs(losses[s]))) for s in decisions if losses[s]}
-        fine = "optimal" if isinstance(truth, Solution) else "as the given policy"
-        return [
-            Finding("policy", mdp.states[s], None, given[s], s not in faults, faults.get(s, fine)) for s in decisions
-        ]
-
-    def _mark_actions(self, claimed: dict[str, Any]) -> list[Finding]:
-        findings = []
-        for state, raw in claimed.items():
-            if not isinstance(self.truth, Solution):
-                raise InputError("these are marked against the optimum, not against a given policy")
-            index = self.mdp.state_index(state)
-            actions = [read_name(action) for action in (raw if isinstance(raw, list | tuple) else [raw])]
-            for action in actions:
-                self.mdp.choice_index(index, action)
-            best = self.truth.optimal_actions.get(state, [])
-            message = f"the optimal actions are {listing(best)}"
-            findings.append(
-                Finding("optimal_actions", state, None, ", ".join(actions), set(actions) == set(best), message)
-            )
-        return findings
 
 
 def grade(mdp: MDP, answer: str | PathLike[str] | Mapping[str, Any], *, policy: PolicyLike = None) -> Marks:

@@ -8,10 +8,9 @@ import numpy as np
 
 from exactdp.base.arrays import Array, first_marked, objects
 from exactdp.model.mdp import MDP
-from exactdp.model.numbers import to_exact
 from exactdp.model.policy import Policy, deterministic, under
 from exactdp.planning import bellman
-from exactdp.planning.bellman import Values, distance, lookahead, with_terminals
+from exactdp.planning.bellman import Values, distance, lookahead
 from exactdp.planning.iteration import a_posteriori_bound, a_priori_bound, nth, powers, value_iteration
 from exactdp.planning.results import Evaluation
 from exactdp.planning.solver import evaluate
@@ -75,12 +74,10 @@ def error_bounds(result: Evaluation, optimum: Values, start: Values, sweeps: int
 
 def consistency(result: Evaluation) -> Check:
     """The solver's V and Q, put through the textbook operators."""
-    mdp = result.mdp
-    q = objects(to_exact(value) for own in result.q_values.values() for value in own.values())
-    later = result.vector
+    mdp, q, later = result.mdp, result.q_vector, result.vector
     if mdp.horizon is not None:
         later = nth(
-            value_iteration(under(mdp, result.followed), with_terminals(mdp, q[: mdp.acting] * 0)),
+            value_iteration(under(mdp, result.followed), bellman.zeros(mdp)),
             mdp.horizon - 1,
         )
     places = objects(mdp.states)[mdp.choice_state] + ", " + mdp.choice_names

@@ -4,7 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from exactdp.report.blocks import Block, Inline, Mark, Paragraph, Style
-from exactdp.teaching.grading import ClassMarks, Finding, Marks
+from exactdp.teaching.answers import Finding
+from exactdp.teaching.grading import ClassMarks, Marks
 
 _RIGHT, _WRONG, _UNREAD = Mark("right", True), Mark("WRONG", False), Mark("unread", None)
 

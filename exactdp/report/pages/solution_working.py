@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from exactdp.base.arrays import objects
-from exactdp.model.numbers import to_exact
 from exactdp.model.policy import resolve
 from exactdp.planning.bellman import zeros
 from exactdp.planning.results import Solution
@@ -21,7 +19,7 @@ def of_optimum(solution: Solution, style: Style) -> list[Block]:
     mdp, work = solution.mdp, Working(solution.mdp, style)
     if mdp.acting > _LARGEST:
         return _TOO_LARGE
-    q = objects(to_exact(value) for own in solution.q_values.values() for value in own.values())
+    q = solution.q_vector
     blocks: list[Block] = [Heading("The Bellman optimality equations")]
     if (horizon := mdp.horizon) is not None:
         later = solve(replace(mdp, horizon=horizon - 1)).vector if horizon > 1 else zeros(mdp)

@@ -1,0 +1,91 @@
+"""Marking a policy, or a list of optimal actions."""
+
+from typing import Any
+
+import numpy as np
+
+from exactdp.base.arrays import Indices, objects, offsets, per_group
+from exactdp.base.errors import InputError, NoLimitError, listing
+from exactdp.model.literals import Noise, read_name
+from exactdp.model.mdp import MDP, Mixture
+from exactdp.model.numbers import Number, both_texts
+from exactdp.model.policy import keyed_by_name, mixed, read_decisions, read_mixture
+from exactdp.planning.results import Evaluation, Solution
+from exactdp.planning.solver import solve
+from exactdp.teaching.answers import Finding
+
+_Decisions = dict[int, dict[int, Any]]
+
+
+def _spelt_out(mdp: MDP, policy: object) -> dict[str, Any]:
+    """The policy with a grid's arrows replaced by their actions."""
+    arrows = mdp.layout.arrows if mdp.layout else {}
+    actions = {arrows[action]: action for action in set(mdp.choice_names.tolist()) & set(arrows)}
+    return {s: actions.get(a, a) if isinstance(a, str) else a for s, a in keyed_by_name(policy, "state").items()}
+
+
+def _options(truth: Solution | Evaluation, decisions: _Decisions) -> tuple[Mixture, Indices]:
+    """What is open to each state: the answer's decision; or else the given policy's, or any action."""
+    mdp = truth.mdp
+    if isinstance(truth, Evaluation):
+        decisions = read_decisions(mdp, truth.policy) | decisions
+    options = [[decisions[s]] if s in decisions else [{c: 1} for c in mdp.choices(s)] for s in range(mdp.acting)]
+    counts = list(map(len, options))
+    names = tuple(np.repeat(objects(mdp.states[: mdp.acting]), counts))
+    lotteries = read_mixture([lottery for own in options for lottery in own], Noise(), names)
+    return lotteries.evaluate(mdp.bindings, names), offsets(counts)
+
+
+def _losses(truth: Solution | Evaluation, decisions: _Decisions) -> list[Number]:
+    """What is lost in each state when these decisions are kept and all others are made as well as possible."""
+    mdp, (lotteries, first) = truth.mdp, _options(truth, decisions)
+    if mdp.horizon is None:
+        reached = solve(mixed(mdp, lotteries, first)).vector
+    else:  # The answer is about the first decision alone.
+        worth = per_group(np.add, lotteries.weight.numbers() * truth.q_vector[lotteries.items], lotteries.first)
+        reached = per_group(np.maximum, worth * mdp.sign, first) * mdp.sign
+    return [0 if best == got else abs(best - got) for best, got in zip(truth.vector, reached, strict=False)]
+
+
+def _faults(truth: Solution | Evaluation, decisions: _Decisions) -> dict[int, str]:
+    mdp = truth.mdp
+    try:
+        losses = _losses(truth, decisions)
+    except NoLimitError as error:
+        return dict.fromkeys(decisions, f"the total has no limit on the cycle {listing(error.cycle)}")
+    losing = {state: both_texts(losses[state]) for state in decisions if losses[state]}
+    if isinstance(truth, Evaluation):
+        return {s: f"this is not the given policy: its value here differs by {loss}" for s, loss in losing.items()}
+    # A loss spreads to earlier states, so blame the actions that no optimal policy takes, if there are any.
+    best = {state: truth.optimal_actions[mdp.states[state]] for state in losing}
+    blamed = [state for state in losing if not set(mdp.choice_names[list(decisions[state])]) <= set(best[state])]
+    if blamed:
+        return {state: f"loses {losing[state]} here. Optimal: {listing(best[state])}" for state in blamed}
+    return {
+        s: f"each action is optimal alone, but together they never collect: loses {loss} here"
+        for s, loss in losing.items()
+    }
+
+
+def mark_policy(truth: Solution | Evaluation, policy: object) -> list[Finding]:
+    mdp = truth.mdp
+    decisions = read_decisions(mdp, _spelt_out(mdp, policy))
+    faults = _faults(truth, decisions) if decisions else {}
+    fine = "optimal" if isinstance(truth, Solution) else "as the given policy"
+    given = {state: ", ".join(mdp.choice_names[list(weights)]) for state, weights in decisions.items()}
+    return [Finding("policy", mdp.states[s], None, given[s], s not in faults, faults.get(s, fine)) for s in decisions]
+
+
+def mark_actions(truth: Solution | Evaluation, claimed: object) -> list[Finding]:
+    findings = []
+    for state, raw in keyed_by_name(claimed, "state").items():
+        if not isinstance(truth, Solution):
+            raise InputError("these are marked against the optimum, not against a given policy")
+        index = truth.mdp.state_index(state)
+        actions = [read_name(action) for action in (raw if isinstance(raw, list | tuple) else [raw])]
+        for action in actions:
+            truth.mdp.choice_index(index, action)
+        best = truth.optimal_actions.get(state, [])
+        right, message = set(actions) == set(best), f"the optimal actions are {listing(best)}"
+        findings.append(Finding("optimal_actions", state, None, ", ".join(actions), right, message))
+    return findings
