@@ -44,6 +44,11 @@ def test_a_tolerance_is_a_guarantee(method):
         )
 
 
+def test_the_neumann_series_comes_with_its_exact_remainder():
+    found = run_json("trace chain4 --method neumann --policy ring --steps 4")
+    assert Fraction(found["remainder"]["s1"]) == Fraction(9, 10) ** 4 * Fraction(81460, 3439)
+
+
 def test_a_wrong_limit_is_said_to_be_wrong():
     assert "not on the true values" in run(
         f"trace {saved(document('a idle a 1 0', 'a grab b 1 1', 'b pay T 1 -2'))} --tolerance 0.1"

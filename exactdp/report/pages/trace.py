@@ -129,11 +129,11 @@ def data(run: Trace, style: Style) -> dict[str, Any]:
         found: dict[str, Any] = {"values": texts(run.mdp.by_state(list(step.vector)))}
         found |= {"policy": _policy(step)} if step.followed else {}
         found |= {name: exact_text(x) for name, x in (("error", step.error), ("bound", step.bound)) if x is not None}
-        found |= {"remainder": texts(step.remainder)} if run.method == "neumann" and step.remainder else {}
         found |= {"q_values": texts(_q(step))} if style.q else {}
         return found | ({"greedy_actions": step.greedy_actions} if style.greedy else {})
 
-    extra = {"predicted_sweeps": run.predicted, "note": run.note or None}
+    remainder = run.steps[-1].remainder if run.method == "neumann" else None
+    extra = {"remainder": remainder and texts(remainder), "predicted_sweeps": run.predicted, "note": run.note or None}
     return {"method": run.method, "steps": list(map(step_data, run.steps))} | {
         k: v for k, v in extra.items() if v is not None
     }
