@@ -55,7 +55,7 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, capsys):
             exec(compile(body, page.name, "exec"), names)
         elif label == "output":
             assert_matches(body, capsys.readouterr().out)
-    for link in re.findall(r"\]\(([^)#]+)", text):
+    for link in re.findall(r"\]\((?!https:)([^)#]+)", text):
         assert (page.parent / link).exists(), link
 
 
