@@ -61,9 +61,8 @@ def mdps(
     `objective=None` draws both. The states counted are those that act.
 
     >>> from hypothesis import find
-    >>> import exactdp
-    >>> exactdp.to_dict(find(mdps(), lambda mdp: True))
-    {'gamma': '1/2', 'transitions': [['s0', 'a0', 's0', '1', '0']]}
+    >>> find(mdps(min_states=2, max_states=2, gamma=1, ending="always"), lambda mdp: True).states
+    ('s0', 's1', 'end')
     """
     if ending not in ("sometimes", "always", "never") or not 1 <= min_states <= max_states or max_actions < 1:
         raise InputError('need 1 <= min_states <= max_states, an action, and ending "sometimes", "always" or "never"')
