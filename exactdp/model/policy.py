@@ -31,12 +31,17 @@ def uniform(mdp: MDP) -> Policy:
     return Mixture(mdp.first_choice, np.arange(len(mdp.choice_names)), weight)
 
 
-def soften(mdp: MDP, policy: Policy, epsilon: object) -> Policy:
-    """The policy that acts uniformly at random with probability ε, and otherwise follows `policy`."""
+def read_epsilon(raw: object) -> Number:
     with at("epsilon"):
-        chance = read_number(epsilon)
+        chance = read_number(raw)
         if not 0 <= chance <= 1:
             raise InputError("expected a probability, between 0 and 1")
+    return chance
+
+
+def soften(mdp: MDP, policy: Policy, epsilon: object) -> Policy:
+    """The policy that acts uniformly at random with probability ε, and otherwise follows `policy`."""
+    chance = read_epsilon(epsilon)
     random = uniform(mdp)
     weights = random.weight.numbers() * chance
     weights[policy.items] += policy.weight.numbers() * (1 - chance)

@@ -86,7 +86,6 @@ class Style:
 
     places: int | None = None
     full: bool = False
-    typeset: bool = False
     working: bool = False
     q: bool = False
     greedy: bool = False

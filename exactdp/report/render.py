@@ -66,7 +66,6 @@ def write(result: Any, form: str, style: Style, encoding: str = "utf-8", colour:
         read = {"float_noise": {"count": noise.count, "largest_change": exact_text(noise.largest)}} if noise else {}
         with collector_paused():
             return json.dumps(pages.data(result, style) | read, indent=1 if not mdp or mdp.acting < 2000 else None)
-    style.typeset = form != "table"
     blocks = pages.page(result, style)
     if noise:
         change = scientific_text(noise.largest)

@@ -10,14 +10,14 @@ import numpy as np
 
 from exactdp.base import limits
 from exactdp.base.arrays import Floats, first_marked, owners, per_group
-from exactdp.base.errors import InputError, NoLimitError, at
+from exactdp.base.errors import InputError, NoLimitError
 from exactdp.base.progress import announce
 from exactdp.model.column import Column
 from exactdp.model.display import Displayable
-from exactdp.model.literals import read_count, read_number
+from exactdp.model.literals import read_count
 from exactdp.model.mdp import MDP
 from exactdp.model.numbers import Value, to_float
-from exactdp.model.policy import PolicyLike, deterministic, resolve, under
+from exactdp.model.policy import PolicyLike, deterministic, read_epsilon, resolve, under
 from exactdp.planning.solver import evaluate, solve
 
 _Z_95 = 1.959964
@@ -144,10 +144,7 @@ def q_learning(
     if mdp.horizon is not None:
         raise InputError("Q-learning looks for one policy for all time, but this model has a horizon")
     seed, episodes, length = _settings(mdp, seed, episodes, length, 1)
-    with at("epsilon"):
-        exploring = to_float(read_number(epsilon))
-        if not 0 <= exploring <= 1:
-            raise InputError("expected a probability, between 0 and 1")
+    exploring = to_float(read_epsilon(epsilon))
     exact, rows, generator = solve(mdp).values, mdp.transitions, random.Random(seed)
     chances, rewards, targets = (
         _floats(rows.probability).tolist(),
