@@ -1,48 +1,16 @@
 """Every format, with names that would be markup if they were not escaped."""
 
-import json
 import re
 import shutil
 import subprocess
 from fractions import Fraction
-from pathlib import Path
 
 import pytest
 
 import exactdp
 from exactdp.numbers.text import decimal_text
-from tests.helpers import document, model, run, run_json, saved
-
-NAMES = ["a_b", "50%", "$x$", "p|q", "[red]", "\\input{x}", "<b>&#~^", "é前\x1b[2J"]
-AWKWARD = {
-    "name": "[red] $1 & _",
-    "gamma": "1/2",
-    "parameters": {"r_1": 2, "beta": "1/3"},
-    "transitions": [
-        [state, action, NAMES[(i + step) % len(NAMES)], p, r]
-        for i, state in enumerate(NAMES)
-        for action, r in (("$go_", "r_1"), ("[w|%]", i))
-        for step, p in ((0, "beta"), (1, "1 - beta"))
-    ],
-}
-COMMANDS = [
-    "solve model.json --q",
-    "solve model.json --horizon 2 --stages",
-    "solve model.json --average",
-    "evaluate model.json --policy uniform --free r_1",
-    "trace model.json --steps 2 --in-place --greedy",
-    "trace model.json --method policy-iteration",
-    "trace model.json --method truncated-policy-iteration --steps 1",
-    "trace model.json --method neumann --policy uniform --steps 2 --free gamma --q",
-    "regions model.json --over r_1",
-    "verify model.json --verbose",
-    "grade model.json answer.json",
-    "simulate model.json --policy uniform --episodes 5",
-    "show model.json",
-    "chain model.json --policy uniform --passage --steps 2 --start a_b",
-    "reach model.json --target a_b --avoid 50% --within 2 --stages",
-    "reach model.json --target $x$ --expected steps --policy uniform --free beta",
-]
+from tests.awkward import AWKWARD, COMMANDS
+from tests.helpers import document, run, run_json, saved
 
 
 @pytest.fixture(autouse=True)
@@ -128,40 +96,3 @@ def test_long_output_is_shortened_on_screen_and_says_so():
 )
 def test_decimals_are_rounded_exactly(number, places, text):
     assert decimal_text(Fraction(number), places) == text
-
-
-@pytest.mark.parametrize(
-    "command",
-    [c for c in COMMANDS if not re.search("free|grade|horizon", c)] + ["solve world_4x3", "regions world_4x3 --over r"],
-)
-def test_pictures(command):
-    # Whether there is a font for Chinese depends on the machine.
-    saved(json.dumps(json.loads(Path("model.json").read_bytes()), ensure_ascii=False).replace("前", "é"))
-    run(f"{command} --plot picture.svg")
-    assert Path("picture.svg").read_bytes().count(b"<path") > 10
-
-
-def test_the_heat_map_draws_every_tied_arrow():
-    best = exactdp.solve(exactdp.load("gridworld_5x5"))
-    (arrows,) = exactdp.plot(best).axes[0].collections
-    assert sum(map(len, best.optimal_actions.values())) == arrows.N
-
-
-def test_the_gamblers_ties_are_all_drawn():
-    best = exactdp.solve(exactdp.load("gambler"))
-    drawn = exactdp.plot(best).axes[1].lines[0].get_xydata().tolist()
-    assert [stake for capital, stake in drawn if capital == 51] == [1, 49]
-
-
-def test_a_picture_finds_a_font_for_each_name_or_says_that_there_is_none(monkeypatch):
-    from matplotlib import font_manager
-
-    def picture(name):
-        return exactdp.plot(exactdp.solve(model(f"{name} go T 1 1")), "names.png")
-
-    drawn = picture("ⓐ").findobj(lambda part: hasattr(part, "get_fontfamily") and part.get_text() == "ⓐ")
-    assert {len(text.get_fontfamily()) for text in drawn} == {2}
-    own = [font for font in font_manager.fontManager.ttflist if "mpl-data" in font.fname]
-    monkeypatch.setattr(font_manager.fontManager, "ttflist", own)
-    with pytest.raises(exactdp.InputError, match=r'no font.*"阶"'):
-        picture("阶")
