@@ -42,6 +42,32 @@ def test_a_step_into_the_wind_cancels_it_even_at_the_edge():
     assert outcomes(world(map=[".", "."], wind=[1]), "r2c1", "down") == ["r2c1 1 0"]
 
 
+def test_gusts_vary_the_wind_only_where_it_blows_and_apart_from_slipping():
+    def law(state, **keys):
+        mdp = world(map=["..."] * 4, wind=[1, 0, 0], gust="2/3", **keys)
+        rows = zip(mdp.labelled_rows(mdp.transitions), mdp.probabilities, strict=True)
+        return [f"{row[2]} {chance}" for row, chance in rows if row[:2] == (state, "right")]
+
+    assert law("r4c1") == ["r3c2 1/3", "r2c2 1/3", "r4c2 1/3"]
+    assert law("r4c2") == ["r4c3 1"]
+    assert law("r4c1", slip={"stay": "p"}) == [
+        "r3c2 1/4",
+        "r2c2 1/4",
+        "r4c2 1/4",
+        "r3c1 1/12",
+        "r2c1 1/12",
+        "r4c1 1/12",
+    ]
+
+
+def test_actions_take_any_names_and_keep_their_arrows():
+    named = {"上": "up", "右": "right", "left": "down", "停": "stay"}
+    mdp = world(map=["S.", "#T"], actions=named, stay=True, step=-1)
+    assert list(mdp.actions("r1c1")) == list(named)
+    assert exactdp.solve(mdp).optimal_actions == {"r1c1": ["右"], "r1c2": ["left"]}
+    assert "→  ↓" in run(f"solve {saved(exactdp.to_dict(mdp))}")
+
+
 @pytest.mark.parametrize("lines", [["-5", "S", "+5"], ["-5", "SS", "+5"]])
 def test_one_column_with_long_symbols_and_names(lines):
     legend = {"-5": {"exit": -5}, "+5": {"exit": 5}, "SS": {"start": True}}
@@ -66,6 +92,10 @@ def test_spaces_and_line_ends_in_the_map_change_nothing():
         ({"map": [".T"], "legend": {"T": {"reward": 1}}}, '"terminal": true or false'),
         ({"map": [".."], "slip": 2}, "negative"),
         ({"map": [".."], "wind": [1]}, "one per column"),
+        ({"map": [".."], "gust": 1}, "there is none"),
+        ({"map": [".."], "wind": [1, 0], "gust": 2}, "negative"),
+        ({"map": [".."], "actions": ["上"]}, "To name the actions"),
+        ({"map": [".."], "actions": {"stay": "up"}, "stay": True}, "is taken by another move"),
         ({"map": [".."], "names": ["a a"]}, "is taken"),
     ],
 )

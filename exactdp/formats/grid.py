@@ -10,6 +10,7 @@ from exactdp.base import limits
 from exactdp.base.errors import InputError, at, quote, unknown
 from exactdp.formats.builder import Rows, columns_of
 from exactdp.formats.settings import read_options
+from exactdp.model.parts import ARROWS
 from exactdp.numbers.expressions import Expression
 from exactdp.numbers.floats import Noise
 from exactdp.numbers.literals import keyed_by_name, read_entry, read_flag, read_list, read_name, read_number
@@ -20,7 +21,7 @@ Position = tuple[int, int]
 MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1), "stay": (0, 0)}
 MOVES |= {"up-right": (-1, 1), "down-right": (1, 1), "down-left": (1, -1), "up-left": (-1, -1)}
 EXITED = "done"
-_KEYS = ("map", "legend", "names", "actions", "stay", "step", "bump", "slip", "wind", "reward_on")
+_KEYS = ("map", "legend", "names", "actions", "stay", "step", "bump", "slip", "wind", "gust", "reward_on")
 _FLAGS = ("wall", "terminal", "start")
 _AMOUNTS = ("reward", "forbidden", "exit")
 _PLACES = ("jump", "fall")
@@ -54,24 +55,27 @@ class _World:
     bump: str | None
     slips: dict[str, str]
     wind: list[int]
+    gusts: dict[int, str]
     pays_on_entering: bool
     names: dict[Position, str]
 
-    def outcomes(self, here: Position, action: str) -> Iterator[tuple[str, str, str]]:
+    def outcomes(self, here: Position, heading: str) -> Iterator[tuple[str, str, str]]:
         """Next state, probability and reward."""
         cell = self.cells[here]
         if cell.jump:
             yield self.names[cell.jump], "1", cell.reward or self.step
             return
-        down, across = MOVES[action]
+        down, across = MOVES[heading]
         turns = {"ahead": (down, across), "left": (-across, down), "right": (across, -down)}
         turns |= {"back": (-down, -across), "stay": (0, 0)}
-        for turn, probability in ({"ahead": "1"} if action == "stay" else self.slips).items():
-            there, reward = self.move(here, turns[turn])
-            yield self.names[there], probability, reward
-
-    def move(self, here: Position, by: Position) -> tuple[Position, str]:
         wind = self.wind[here[1]]
+        for turn, chance in ({"ahead": "1"} if heading == "stay" else self.slips).items():
+            for gust, share in (self.gusts if wind else {0: "1"}).items():
+                there, reward = self.move(here, turns[turn], wind + gust)
+                probability = chance if share == "1" else share if chance == "1" else f"({chance}) * ({share})"
+                yield self.names[there], probability, reward
+
+    def move(self, here: Position, by: Position, wind: int) -> tuple[Position, str]:
         against = by[0] if by[0] * wind > 0 else 0  # A step into the wind and one cell of wind cancel.
         there, wind = (here[0] + by[0] - against, here[1] + by[1]), wind - against
         bumped = there not in self.names
@@ -192,16 +196,30 @@ def _read_wind(raw: object, width: int) -> list[int]:
     return [int(strength) for strength in wind]
 
 
-def _read_actions(options: dict[str, Any]) -> list[str]:
+def _read_gusts(raw: object, noise: Noise) -> dict[int, str]:
+    """The chance of each change in the wind. One number is split between a cell more and a cell less."""
+    chance = _amount(raw, noise)
+    return {0: f"1 - ({chance})", 1: f"({chance})/2", -1: f"({chance})/2"}
+
+
+def _read_actions(options: dict[str, Any]) -> dict[str, str]:
+    """Each action's name, and its heading."""
     with at("actions"):
-        actions = [read_name(a) for a in read_list(options.get("actions", list(MOVES)[:4]), "actions")]
-        for action in actions:
-            if action not in MOVES:
-                raise unknown("action", action, MOVES)
+        raw = options.get("actions", list(MOVES)[:4])
+        if isinstance(raw, Mapping):
+            actions = {name: read_name(heading) for name, heading in keyed_by_name(raw, "action").items()}
+        else:
+            actions = {name: name for name in map(read_name, read_list(raw, "actions"))}
+        for heading in actions.values():
+            if heading not in MOVES:
+                raise unknown("move", heading, MOVES, 'To name the actions, write {"north": "up", …}.')
         if not actions:
             raise InputError("there are none")
     with at("stay"):
-        return list(dict.fromkeys(actions + ["stay"] * read_flag(options.get("stay", False))))
+        adds_stay = read_flag(options.get("stay", False)) and "stay" not in actions.values()
+        if adds_stay and actions.setdefault("stay", "stay") != "stay":
+            raise InputError('the name "stay" is taken by another move')
+    return actions
 
 
 def read_grid(raw: object) -> Rows:
@@ -228,10 +246,14 @@ def read_grid(raw: object) -> Rows:
         bump=option("bump", None, _amount, noise) if "bump" in options else None,
         slips=option("slip", {}, _read_slips, noise),
         wind=option("wind", [0] * len(picture[0]), _read_wind, len(picture[0])),
+        gusts=option("gust", None, _read_gusts, noise) if "gust" in options else {0: "1"},
         pays_on_entering=reward_on == "entering",
     )
     actions = _read_actions(options)
-    limits.require_at_most(len(world.names) * len(actions) * len(world.slips), limits.ROWS, "the number of rows")
+    if "gust" in options and not any(world.wind):
+        raise InputError('gust: it varies the "wind", and there is none')
+    outcomes = len(world.slips) * len(world.gusts)
+    limits.require_at_most(len(world.names) * len(actions) * outcomes, limits.ROWS, "the number of rows")
     standing = {position: name for position, name in world.names.items() if not world.cells[position].fall}
     rows: list[tuple[str, ...]] = []
     terminal = []
@@ -242,11 +264,14 @@ def read_grid(raw: object) -> Rows:
         elif cell.exit is not None:
             rows.append((name, "exit", EXITED, "1", cell.exit))
         else:
-            rows += [(name, action, *outcome) for action in actions for outcome in world.outcomes(position, action)]
+            rows += [
+                (name, a, *outcome) for a, heading in actions.items() for outcome in world.outcomes(position, heading)
+            ]
     if any(cell.exit is not None for cell in world.cells.values()):
         terminal.append(EXITED)
     shown = [[standing.get((i, j)) for j in range(len(line))] for i, line in enumerate(picture)]
-    keys: dict[str, Any] = {"terminal": list(dict.fromkeys(terminal)), "layout": {"cells": shown}}
+    layout = {"cells": shown, "arrows": {action: ARROWS[heading] for action, heading in actions.items()}}
+    keys: dict[str, Any] = {"terminal": list(dict.fromkeys(terminal)), "layout": layout}
     if starts := dict.fromkeys(name for position, name in standing.items() if cells[position].start):
         keys["start"] = dict.fromkeys(starts, f"1/{len(starts)}")
     return Rows(columns_of(rows), None, keys, noise)
