@@ -1,12 +1,19 @@
 """What each picture holds."""
 
 import json
+import math
 import re
+import shutil
+import subprocess
+from itertools import combinations
 from pathlib import Path
 
 import pytest
 
 import exactdp
+from exactdp.report import diagrams, tikz
+from exactdp.report.latex import escape
+from exactdp.report.sketch import width_of
 from tests.awkward import AWKWARD, COMMANDS
 from tests.helpers import model, run, saved
 
@@ -29,7 +36,7 @@ def test_pictures(command):
 
 def test_the_heat_map_draws_every_tied_arrow():
     best = exactdp.solve(exactdp.load("gridworld_5x5"))
-    (arrows,) = exactdp.plot(best).axes[0].collections
+    _, arrows = exactdp.plot(best).axes[0].collections
     assert sum(map(len, best.optimal_actions.values())) == arrows.N
 
 
@@ -51,3 +58,86 @@ def test_a_picture_finds_a_font_for_each_name_or_says_that_there_is_none(monkeyp
     monkeypatch.setattr(font_manager.fontManager, "ttflist", own)
     with pytest.raises(exactdp.InputError, match=r'no font.*"阶"'):
         picture("阶")
+
+
+def words(figure):
+    return {text.get_text() for text in figure.findobj(lambda part: hasattr(part, "get_text"))}
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("zhao_5x5", {"forbidden: reward -1", "target: reward +1"}),
+        ("world_4x3", {"wall", "start", "exit: reward +1", "exit: reward -1"}),
+        ("cliff", {"terminal", "fall to r4c1: reward -100"}),
+        ("gridworld_5x5", {"jump to r5c2: reward +10"}),
+        ("windy", {"↑2"}),
+    ],
+)
+def test_a_grid_shows_its_special_cells_solved_or_not_and_once_saved(name, shown):
+    mdp = exactdp.load(exactdp.to_dict(exactdp.load(name)))
+    assert mdp.layout == exactdp.load(name).layout
+    assert shown <= words(exactdp.plot(mdp)) & words(exactdp.plot(exactdp.solve(mdp)))
+
+
+def test_a_target_is_a_cell_that_the_objective_favours():
+    grid = {"map": [".G"], "legend": {"G": {"reward": "-c"}}}
+    keys = {"gamma": 0.5, "parameters": {"c": 2}, "grid": grid}
+    assert "reward -2" in words(exactdp.plot(exactdp.load(keys)))
+    assert "target: cost -2" in words(exactdp.plot(exactdp.load(keys | {"objective": "min"})))
+
+
+@pytest.mark.parametrize(
+    ("mark", "said"),
+    [({"kind": "lava"}, "unknown kind"), ({"cells": [[1, 3]]}, "column"), ({"to": [1]}, "a row and a column")],
+)
+def test_a_mark_must_be_of_a_known_kind_and_on_the_grid(mark, said):
+    layout = {"cells": [["a", "T"]], "marks": [{"kind": "jump", "cells": [[1, 1]]} | mark]}
+    with pytest.raises(exactdp.InputError, match=said):
+        model("a go T 1 1", layout=layout)
+
+
+@pytest.mark.parametrize("name", ["baird", "chain4", "drunkard", "inventory", "oz", "student", "taxicab"])
+def test_a_diagram_joins_the_right_states_and_no_labels_collide(name):
+    mdp = exactdp.load(name)
+    sketch = diagrams.transitions(mdp)
+
+    def touched(point):
+        def reach(box):
+            across, down = (point[0] - box.centre[0]) / box.width, (point[1] - box.centre[1]) / box.height
+            return 2 * (math.hypot(across, down) if box.is_oval else max(abs(across), abs(down)))
+
+        (state,) = (s for s, box in zip(mdp.states, sketch.boxes, strict=True) if reach(box) < 1.15)
+        return state
+
+    joined = sorted((touched(arrow.points[0]), touched(arrow.points[-1])) for arrow in sketch.arrows)
+    assert joined == sorted({(row[0], row[2]) for row in mdp.labelled_rows(mdp.transitions)})
+    for a, b in combinations([text for text in sketch.texts if not text.starts], 2):
+        across = (width_of(a.text, a.size) + width_of(b.text, b.size)) / 2
+        assert abs(a.at[0] - b.at[0]) >= across or abs(a.at[1] - b.at[1]) >= a.size
+
+
+def test_a_random_walk_lies_on_a_line_in_order():
+    centres = [box.centre for box in diagrams.transitions(exactdp.load("drunkard")).boxes]
+    assert centres == sorted(centres)
+    assert len({y for _, y in centres}) == 1
+
+
+def test_a_chains_key_names_absorbing_classes_and_periods():
+    rows = ["s go a 1/2 0", "s go T 1/2 0", "a go b 1 0", "b go a 1 0"]
+    kinds = {text.partition(": ")[2] for text in words(exactdp.plot(exactdp.chain(model(*rows))))}
+    assert kinds >= {"transient", "absorbing", "recurrent, period 2"}
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")
+def test_tikz_pictures_compile_with_tikz_alone():
+    models = [exactdp.load("world_4x3"), exactdp.load("windy"), model(r"$a_{ <b>\\ 100%# 1 1", "100%# ]; T 1 0")]
+    body = "\n\n".join(tikz.picture(mdp, escape) for mdp in models)
+    saved(r"\documentclass{article}\usepackage{tikz}\begin{document}" + body + r"\end{document}", "pictures.tex")
+    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "pictures.tex"], capture_output=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_what_is_too_large_for_a_page_has_no_tikz_picture():
+    wide = exactdp.load({"gamma": 0.5, "grid": {"map": ["." * 21]}})
+    assert [tikz.picture(mdp, escape) for mdp in (wide, exactdp.load("gambler"))] == [None, None]

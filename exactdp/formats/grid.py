@@ -1,6 +1,6 @@
 """The grid form: a picture in text, with a legend. docs/grids.md describes it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -9,14 +9,12 @@ from typing import Any
 from exactdp.base import limits
 from exactdp.base.errors import InputError, at, quote, unknown
 from exactdp.formats.builder import Rows, columns_of
-from exactdp.formats.settings import read_options
-from exactdp.model.parts import ARROWS
+from exactdp.formats.settings import read_options, read_wind
+from exactdp.model.parts import ARROWS, MARKS, Position
 from exactdp.numbers.expressions import Expression
 from exactdp.numbers.floats import Noise
-from exactdp.numbers.literals import keyed_by_name, read_entry, read_flag, read_list, read_name, read_number
+from exactdp.numbers.literals import keyed_by_name, read_entry, read_flag, read_list, read_name
 from exactdp.numbers.text import exact_text
-
-Position = tuple[int, int]
 
 MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1), "stay": (0, 0)}
 MOVES |= {"up-right": (-1, 1), "down-right": (1, 1), "down-left": (1, -1), "up-left": (-1, -1)}
@@ -54,7 +52,7 @@ class _World:
     step: str
     bump: str | None
     slips: dict[str, str]
-    wind: list[int]
+    wind: tuple[int, ...]
     gusts: dict[int, str]
     pays_on_entering: bool
     names: dict[Position, str]
@@ -189,13 +187,6 @@ def _read_slips(raw: object, noise: Noise) -> dict[str, str]:
     return {"ahead": " - ".join(["1", *(f"({chance})" for chance in slips.values())]), **slips}
 
 
-def _read_wind(raw: object, width: int) -> list[int]:
-    wind = [read_number(strength) for strength in read_list(raw, "whole numbers")]
-    if len(wind) != width or any(strength.denominator != 1 for strength in wind):
-        raise InputError(f"expected {width} whole numbers, one per column")
-    return [int(strength) for strength in wind]
-
-
 def _read_gusts(raw: object, noise: Noise) -> dict[int, str]:
     """The chance of each change in the wind. One number is split between a cell more and a cell less."""
     chance = _amount(raw, noise)
@@ -222,6 +213,18 @@ def _read_actions(options: dict[str, Any]) -> dict[str, str]:
     return actions
 
 
+def _marks(world: _World) -> Iterator[dict[str, Any]]:
+    """The special cells, as a layout lists them."""
+    found = defaultdict(list)
+    for (i, j), cell in world.cells.items():
+        found[cell].append([i + 1, j + 1])
+    for cell, cells in found.items():
+        if not cell.wall and (kind := next((kind for kind in MARKS if getattr(cell, kind)), None)):
+            to = cell.jump or cell.fall
+            pays = cell.exit or cell.reward or (None if to else cell.forbidden) or world.step
+            yield {"kind": kind, "cells": cells, "pays": pays} | ({"to": [to[0] + 1, to[1] + 1]} if to else {})
+
+
 def read_grid(raw: object) -> Rows:
     if not isinstance(raw, Mapping):
         raise InputError('expected an object with the picture under "map", such as {"map": ["S..", ".#T"]}')
@@ -245,7 +248,7 @@ def read_grid(raw: object) -> Rows:
         step=option("step", 0, _amount, noise),
         bump=option("bump", None, _amount, noise) if "bump" in options else None,
         slips=option("slip", {}, _read_slips, noise),
-        wind=option("wind", [0] * len(picture[0]), _read_wind, len(picture[0])),
+        wind=option("wind", [0] * len(picture[0]), read_wind, len(picture[0])),
         gusts=option("gust", None, _read_gusts, noise) if "gust" in options else {0: "1"},
         pays_on_entering=reward_on == "entering",
     )
@@ -270,7 +273,8 @@ def read_grid(raw: object) -> Rows:
     if any(cell.exit is not None for cell in world.cells.values()):
         terminal.append(EXITED)
     shown = [[standing.get((i, j)) for j in range(len(line))] for i, line in enumerate(picture)]
-    layout = {"cells": shown, "arrows": {action: ARROWS[heading] for action, heading in actions.items()}}
+    arrows = {action: ARROWS[heading] for action, heading in actions.items()}
+    layout = {"cells": shown, "arrows": arrows, "marks": list(_marks(world)), "wind": world.wind}
     keys: dict[str, Any] = {"terminal": list(dict.fromkeys(terminal)), "layout": layout}
     if starts := dict.fromkeys(name for position, name in standing.items() if cells[position].start):
         keys["start"] = dict.fromkeys(starts, f"1/{len(starts)}")

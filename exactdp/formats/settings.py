@@ -11,7 +11,7 @@ from exactdp.base.arrays import Indices
 from exactdp.base.errors import InputError, at, quote, unknown
 from exactdp.model.distributions import read_column
 from exactdp.model.mdp import MDP
-from exactdp.model.parts import ARROWS, Layout, Mixture
+from exactdp.model.parts import ARROWS, MARKS, Layout, Mark, Mixture, Position
 from exactdp.model.policy import listed_stages, read_mixture, read_policy
 from exactdp.numbers.column import Column, intern
 from exactdp.numbers.expressions import parameter_name
@@ -20,6 +20,7 @@ from exactdp.numbers.literals import (
     describe,
     keyed_by_name,
     read_count,
+    read_entry,
     read_epsilon,
     read_list,
     read_name,
@@ -190,7 +191,7 @@ def _read_reward(mdp: MDP, raw: object) -> Column:
 
 
 def _read_layout(mdp: MDP, raw: object) -> Layout:
-    options = read_options(raw, ("cells", "arrows"))
+    options = read_options(raw, ("cells", "arrows", "marks", "wind"))
     lines = [read_list(line, "states") for line in read_list(options.get("cells"), "rows of states")]
     cells = tuple(
         tuple(None if c is None else mdp.states[mdp.state_index(read_name(c))] for c in line) for line in lines
@@ -198,4 +199,34 @@ def _read_layout(mdp: MDP, raw: object) -> Layout:
     if len(set(map(len, cells))) != 1 or not any(map(any, cells)):
         raise InputError("expected rows of equal length, with a state or null in each cell")
     arrows = keyed_by_name(options.get("arrows", {}), "action")
-    return Layout(cells, ARROWS | {action: read_name(arrow) for action, arrow in arrows.items()})
+    with at("marks"):
+        marks = tuple(
+            _read_mark(mark, len(cells), len(cells[0])) for mark in read_list(options.get("marks", []), "marks")
+        )
+    with at("wind"):
+        wind = read_wind(options["wind"], len(cells[0])) if "wind" in options else ()
+    return Layout(
+        cells, ARROWS | {action: read_name(arrow) for action, arrow in arrows.items()}, marks, wind * any(wind)
+    )
+
+
+def _read_mark(raw: object, height: int, width: int) -> Mark:
+    def position(raw: object) -> Position:
+        if len(pair := read_list(raw, "a row and a column")) != 2:
+            raise InputError("expected a row and a column, such as [1, 1]")
+        return read_count(pair[0], "row", height, least=1) - 1, read_count(pair[1], "column", width, least=1) - 1
+
+    options = read_options(raw, ("kind", "cells", "pays", "to"))
+    if (kind := read_name(options.get("kind"))) not in MARKS:
+        raise unknown("kind", kind, MARKS)
+    cells = tuple(map(position, read_list(options.get("cells"), "cells")))
+    return Mark(
+        kind, cells, read_entry(options.get("pays", 0))[0], position(options["to"]) if "to" in options else None
+    )
+
+
+def read_wind(raw: object, width: int) -> tuple[int, ...]:
+    wind = [read_number(strength) for strength in read_list(raw, "whole numbers")]
+    if len(wind) != width or any(strength.denominator != 1 for strength in wind):
+        raise InputError(f"expected {width} whole numbers, one per column")
+    return tuple(map(int, wind))

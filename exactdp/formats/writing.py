@@ -31,7 +31,13 @@ def _groups(mixture: Mixture, names: Any) -> Iterator[Any]:
 
 def _layout(layout: Layout, actions: set[str]) -> dict[str, Any]:
     arrows = {action: arrow for action, arrow in layout.arrows.items() if action in actions}
-    return {"cells": list(map(list, layout.cells)), "arrows": arrows}
+    marks = [
+        {"kind": mark.kind, "cells": [[i + 1, j + 1] for i, j in mark.cells], "pays": entry_text(mark.pays)}
+        | ({"to": [k + 1 for k in mark.to]} if mark.to else {})
+        for mark in layout.marks
+    ]
+    drawn = {"marks": marks, "wind": list(layout.wind)}
+    return {"cells": list(map(list, layout.cells)), "arrows": arrows} | {key: x for key, x in drawn.items() if x}
 
 
 def _named_reward(mdp: MDP, column: Column) -> dict[str, Any]:

@@ -7,22 +7,12 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from exactdp.base.arrays import Floats
 from exactdp.base.errors import InputError, printable
-from exactdp.numbers.rationals import is_finite, to_float, to_log
+from exactdp.numbers.rationals import is_finite, to_log
+from exactdp.report.sketch import drawable, label
 
 _LABELS = 25
 _CURVES = 10
-
-
-def label(name: str) -> str:
-    return printable(name if len(name) <= 20 else name[:19] + "…")
-
-
-def drawable(numbers: Iterable[Any]) -> Floats:
-    """Floats, with gaps for what is infinite or too large for an axis."""
-    floats = np.array([to_float(number) for number in numbers])
-    return np.where(np.abs(floats) < 1e300, floats, np.nan)
 
 
 def _positions(axis: Any, names: Sequence[str]) -> dict[str, float]:

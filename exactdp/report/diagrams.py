@@ -1,82 +1,29 @@
-"""Pictures without axes: a grid's heat map, and a small model's transitions."""
+"""A small model's transitions as a sketch. Graphviz places the shapes from their sizes, and never sees text."""
 
+import colorsys
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
-
-import numpy as np
 
 from exactdp.base import limits
 from exactdp.base.arrays import Indices, owners
 from exactdp.model.mdp import MDP
-from exactdp.numbers.text import decimal_text, short_text
-from exactdp.report.charts import drawable, label
+from exactdp.numbers.text import short_text
+from exactdp.report.boards import Board
+from exactdp.report.sketch import BLACK, LEADING, Arrow, Box, Point, Sketch, Text, label, width_of
 
-_DIRECTIONS = {arrow: (math.cos(k * math.pi / 4), math.sin(k * math.pi / 4)) for k, arrow in enumerate("→↘↓↙←↖↑↗")}
-_CLASS_COLOURS = [
-    "#a6cee3",
-    "#fdbf6f",
-    "#b2df8a",
-    "#fb9a99",
-    "#cab2d6",
-    "#ffff99",
-    "#8dd3c7",
-    "#d9d9d9",
-    "#fccde5",
-    "#bc9f77",
-    "#80b1d3",
-    "#ccebc5",
-]
-_NUMBERED_SIDE, _ARROWED_SIDE = 16, 60
+_Edges = Mapping[tuple[int, int], list[str]]
+_STATE_SIZE, _EDGE_SIZE, _STATE_HEIGHT = 10, 8, 30
+_INCH = 72
+_BLANK = '<<TABLE BORDER="0" CELLPADDING="0" CELLSPACING="0"><TR><TD WIDTH="{}" HEIGHT="{}"></TD></TR></TABLE>>'
 
 
-def heat_map(figure: Any, result: Any) -> None:
-    layout, optimum = result.mdp.layout, hasattr(result, "optimal_actions")
-    height, width = len(layout.cells), len(layout.cells[0])
-    side, places = (
-        max(height, width),
-        {(j, i): s for i, line in enumerate(layout.cells) for j, s in enumerate(line) if s is not None},
-    )
-    cell = min(1.0, 10 / side)
-    figure.set_size_inches(max(width * cell + 1.6, 4.5), max(height * cell + 0.7, 2.5))
-    axes, values = figure.subplots(), np.full((width, height), np.nan)
-    values[tuple(np.array(list(places)).T)] = drawable(result.values[state] for state in places.values())
-    axes.set_facecolor("0.45")
-    image = axes.imshow(values.T, cmap="YlGnBu_r", alpha=1)
-    figure.colorbar(image, ax=axes, shrink=0.8)
-    arrows, actions = [], result.optimal_actions if optimum else result.policy
-    for (x, y), state in places.items() if side <= _ARROWED_SIDE else ():
-        shade = 0.0 if np.isnan(values[x, y]) or not image.norm(values[x, y]) > 0.45 else 1.0
-        ink, own = "black" if shade else "white", actions.get(state, ())
-        for action in [own] if isinstance(own, str) else own:
-            if direction := _DIRECTIONS.get(layout.arrows.get(action)):
-                arrows.append((x, y, *direction, ink))
-            else:
-                axes.text(x + 0.32, y + 0.32, layout.arrows.get(action, ""), ha="center", va="center", color=ink)
-        if side <= _NUMBERED_SIDE:
-            text = decimal_text(result.values[state], 2 if abs(values[x, y]) < 10 else 1)
-            axes.text(x, y, text, ha="center", va="center", color=ink, fontsize=10 * cell)
-    if arrows:
-        xs, ys, across, down, inks = map(np.array, zip(*arrows, strict=True))
-        start = 0.24 if side <= _NUMBERED_SIDE else 0
-        axes.quiver(
-            *(xs + start * across, ys + start * down, (0.45 - start) * across, (0.45 - start) * down),
-            color=inks,
-            angles="xy",
-            scale_units="xy",
-            scale=1,
-            units="xy",
-            width=0.03,
-        )
-    axes.set(
-        xticks=[],
-        yticks=[],
-        title="V* (rounded) and all optimal actions" if optimum else "V (rounded) and the policy",
-    )
+def of_model(mdp: MDP) -> Sketch:
+    return Board(mdp).unsolved() if mdp.is_grid else transitions(mdp)
 
 
-def _edge_labels(mdp: MDP) -> tuple[dict[tuple[str, str], list[str]], str]:
+def _edge_labels(mdp: MDP) -> tuple[_Edges, str]:
     """The lines of text on each edge, and what they show. Actions and rewards are left out if there are none."""
     rows, edges = mdp.transitions, defaultdict(list)
     paid = any(rows.reward.where(bool))
@@ -84,62 +31,80 @@ def _edge_labels(mdp: MDP) -> tuple[dict[tuple[str, str], list[str]], str]:
     for (state, action, target, _, reward), weight in zip(mdp.labelled_rows(rows), weights, strict=True):
         numbers = ", ".join([short_text(weight, 12), *[short_text(rows.reward.entries[reward], 12)] * paid])
         if weight:
-            edges[state, target].append(f"{label(action)}: " * mdp.has_choice + numbers)
+            edges[mdp.index[state], mdp.index[target]].append(f"{label(action)}: " * mdp.has_choice + numbers)
     legend = "action: " * mdp.has_choice + ("rate" if mdp.continuous else "probability")
     return edges, legend + (", reward" if mdp.objective == "max" else ", cost") * paid
 
 
-def transitions(figure: Any, mdp: MDP, classes: Sequence[tuple[Indices, str]] = ()) -> None:
-    """With `classes`, each has a colour and a line in the legend, and its states stand together."""
+def _line(size: int, edges: _Edges) -> list[int]:
+    """The states from end to end if they form a path, as in a random walk. Otherwise none."""
+    neighbours = [{a + b - state for a, b in edges if a != b and state in (a, b)} for state in range(size)]
+    line = [state for state in range(size) if len(neighbours[state]) == 1][:1]
+    while line and len(ahead := neighbours[line[-1]] - set(line[-2:])) == 1:
+        line += ahead
+    return line if len(line) == size and max(map(len, neighbours)) <= 2 else []
+
+
+def _laid_out(widths: list[float], is_terminal: Sequence[bool], edges: _Edges) -> Any:
+    import pygraphviz
+
+    graph = pygraphviz.AGraph(directed=True, strict=False, rankdir="LR", nodesep=0.3, ranksep=0.3)
+    graph.node_attr["label"] = ""
+    rank = {state: k for k, state in enumerate(_line(len(widths), edges))}
+    for state, width in enumerate(widths):
+        shape = "box" if is_terminal[state] else "ellipse"
+        graph.add_node(state, shape=shape, width=width / _INCH, height=_STATE_HEIGHT / _INCH, fixedsize="true")
+    for (a, b), lines in edges.items():
+        blank = _BLANK.format(
+            math.ceil(max(width_of(line, _EDGE_SIZE) for line in lines)) + 6,
+            math.ceil(len(lines) * LEADING * _EDGE_SIZE),
+        )
+        # Graphviz ranks a tail before its head, so on a line every edge is given as pointing forwards.
+        ends = (b, a) if rank and rank[b] < rank[a] else (a, b)
+        graph.add_edge(*ends, key=f"{a} {b}", label=blank, dir="none")
+    graph.layout("dot")
+    return graph
+
+
+def _numbers(text: str) -> list[float]:
+    return [float(number) for number in text.split(",")]
+
+
+def _pastel(number: int) -> str:
+    """Steps of the golden angle keep the hues apart."""
+    return "#" + "".join(f"{round(255 * c):02x}" for c in colorsys.hls_to_rgb(0.58 + 0.382 * number, 0.8, 0.7))
+
+
+def transitions(mdp: MDP, classes: Sequence[tuple[Indices, str]] = ()) -> Sketch:
+    """With `classes`, each has a colour and a caption in the key."""
+    mdp.require_stationary("a transition diagram")
     limits.require_at_most(len(mdp.states), limits.DIAGRAM_STATES, "the number of states in a diagram")
     limits.require_at_most(len(mdp.transitions.target), limits.DIAGRAM_ROWS, "the number of rows in a diagram")
-    figure.set_size_inches(8, 7)
-    axes = figure.subplots()
-    order = np.concatenate([states for states, _ in classes]) if classes else np.arange(len(mdp.states))
-    colours = np.where(mdp.is_terminal, "0.85", "#dbe9f6").astype(object)
-    for number, (states, kind) in enumerate(classes):
-        colours[states] = _CLASS_COLOURS[number]
-        axes.plot([], [], "s", color=_CLASS_COLOURS[number], markersize=12, label=f"class {number + 1}: {kind}")
-    angles = math.pi * 3 / 4 - 2 * math.pi * np.argsort(order) / len(mdp.states)
-    spots = dict(zip(mdp.states, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
-    boxes = {}
-    for index, (state, spot) in enumerate(spots.items()):
-        box = {
-            "boxstyle": "square,pad=0.7" if mdp.is_terminal[index] else "round,pad=0.7",
-            "fc": colours[index],
-        }
-        boxes[state] = axes.text(*spot, label(state), ha="center", va="center", bbox=box, fontsize=11, zorder=3)
-    edges, legend = _edge_labels(mdp)
-    for (state, target), lines in edges.items():
-        tail, head = spots[state], spots[target]
-        if state == target:
-            sideways = np.array([-tail[1], tail[0]]) * 0.08
-            tail, head, bend, ends = tail * 1.12 + sideways, tail * 1.12 - sideways, -2.2, {}
-            middle = spots[state] * 1.5
-        else:
-            bend, ends = (
-                -0.22,
-                {"patchA": boxes[state].get_bbox_patch(), "patchB": boxes[target].get_bbox_patch()},
-            )
-            middle = 0.68 * tail + 0.32 * head + 0.435 * bend * np.array([head[1] - tail[1], tail[0] - head[0]])
-        arrow = {
-            "arrowstyle": "-|>",
-            "connectionstyle": f"arc3,rad={bend}",
-            "color": "0.3",
-            "mutation_scale": 16,
-            **ends,
-        }
-        axes.annotate("", head, tail, arrowprops=arrow, zorder=4 if state != target else 2)
-        axes.text(
-            *middle,
-            "\n".join(lines),
-            ha="center",
-            va="center",
-            fontsize=8,
-            bbox={"fc": "white", "ec": "none", "pad": 1},
-            zorder=5,
-        )
-    if classes:
-        figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    axes.set(xlim=(-1.9, 1.9), ylim=(-1.65, 1.65), aspect="equal", title=f"Edges show {legend}")
-    axes.set_axis_off()
+    names, is_terminal, (edges, legend) = list(map(label, mdp.states)), mdp.is_terminal.tolist(), _edge_labels(mdp)
+    widths = [max(_STATE_HEIGHT, 1.1 * width_of(name, _STATE_SIZE) + 12) for name in names]
+    for state in (a for a, b in edges if a == b and not _line(len(names), edges)):
+        # Graphviz lets other edges cross the part of a loop's label that overhangs its state.
+        widths[state] = max(widths[state], *(width_of(line, _EDGE_SIZE) + 6 for line in edges[state, state]))
+    graph = _laid_out(widths, is_terminal, edges)
+    left, bottom, right, top = _numbers(graph.graph_attr["bb"])
+
+    def point(text: str) -> Point:
+        x, y = _numbers(text)
+        return x - left, top - y
+
+    sketch = Sketch(right - left, top - bottom)
+    fills = {state: _pastel(number) for number, (states, _) in enumerate(classes) for state in states.tolist()}
+    for state, name in enumerate(names):
+        centre = point(graph.get_node(state).attr["pos"])
+        fill = fills.get(state, "#d9d9d9" if is_terminal[state] else "#dbe9f6")
+        sketch.boxes.append(Box(centre, widths[state], _STATE_HEIGHT, fill, is_oval=not is_terminal[state]))
+        sketch.texts.append(Text(centre, name, _STATE_SIZE, BLACK))
+    for edge in graph.edges():
+        a, b = map(int, edge.key.split())
+        points, (x, y), lines = tuple(map(point, edge.attr["pos"].split())), point(edge.attr["lp"]), edges[a, b]
+        sketch.arrows.append(Arrow(points if int(edge[0]) == a else points[::-1]))
+        for k, line in enumerate(lines):
+            sketch.texts.append(Text((x, y + (k - (len(lines) - 1) / 2) * LEADING * _EDGE_SIZE), line, _EDGE_SIZE))
+    key = [(_pastel(number), f"class {number + 1}: {kind}") for number, (_, kind) in enumerate(classes)]
+    sketch.add_key([*key, (None, f"Edges show {legend}." + " Boxes are terminal." * any(is_terminal))])
+    return sketch

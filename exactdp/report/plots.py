@@ -48,7 +48,7 @@ def plot(result: Any, path: str | PathLike[str] | None = None) -> Any:
     """Draw a model or a result, save it if `path` is given, and return the matplotlib figure.
 
     >>> import exactdp
-    >>> exactdp.plot(exactdp.solve(exactdp.load("gridworld_5x5")), "values.png").axes[0].get_title()
+    >>> exactdp.plot(exactdp.solve(exactdp.load("gridworld_5x5")), "values.png").axes[0].texts[-1].get_text()
     'V* (rounded) and all optimal actions'
     """
     announce("drawing")

@@ -5,7 +5,7 @@ from typing import Any
 from exactdp.numbers.rationals import to_exact
 from exactdp.numbers.text import exact_text
 from exactdp.planning.bellman import lookahead
-from exactdp.report import charts
+from exactdp.report import sketch
 from exactdp.report.blocks import Block, Equations, Heading, Inline, Paragraph, Style, texts
 from exactdp.report.pages.average_working import determination, improvement
 from exactdp.report.pages.common import average_title, decision_text
@@ -92,7 +92,7 @@ def data(run: AverageTrace, style: Style) -> dict[str, Any]:
 def draw(figure: Any, run: AverageTrace) -> None:
     axes = figure.subplots()
     for index, heading in enumerate(_headings(run)):
-        axes.plot(charts.drawable(_gains(step)[index] for step in run.steps), ".-", label=heading)
+        axes.plot(sketch.drawable(_gains(step)[index] for step in run.steps), ".-", label=heading)
     axes.xaxis.get_major_locator().set_params(integer=True)
     axes.set(xlabel="step k", ylabel="gain", title=run.method.replace("-", " "))
     axes.legend()

@@ -10,7 +10,7 @@ from exactdp.base.arrays import Array, Indices
 from exactdp.base.errors import InputError
 from exactdp.numbers.text import exact_text
 from exactdp.questions.chain import Chain
-from exactdp.report import diagrams
+from exactdp.report import diagrams, painting
 from exactdp.report.blocks import Block, Exact, Heading, Inline, Paragraph, Style, Table, count
 from exactdp.report.pages.common import DECIMAL, title, valid_where
 
@@ -165,6 +165,12 @@ def by_state(chain: Chain, found: dict[str, Any]) -> dict[str, Any]:
 
 
 def draw(figure: Any, chain: Chain) -> None:
-    found = chain.structure
-    kinds = ["transient" if found.is_transient[states[0]] else "recurrent" for states in found.classes]
-    diagrams.transitions(figure, found.process, list(zip(found.classes, kinds, strict=True)))
+    found, classes = chain.structure, []
+    periods = dict(zip(chain.first_states.tolist(), found.periods, strict=True))
+    for states in found.classes:
+        period = periods.get(states[0])
+        kind = "transient" if period is None else "absorbing" if len(states) == 1 else "recurrent"
+        if period and len(states) > 1 and not chain.mdp.continuous:
+            kind += f", period {period}" if period > 1 else ", aperiodic"
+        classes.append((states, kind))
+    painting.paint(figure, diagrams.transitions(found.process, classes))

@@ -9,7 +9,7 @@ from exactdp.base.arrays import owners
 from exactdp.formats.writing import json_lines, to_dict
 from exactdp.model.mdp import MDP
 from exactdp.numbers.expressions import Expression, entry_text
-from exactdp.report import diagrams
+from exactdp.report import diagrams, painting
 from exactdp.report.blocks import Block, Exact, Inline, Paragraph, Style
 from exactdp.report.pages.common import grid, has_grid, title
 
@@ -72,5 +72,4 @@ def records(mdp: MDP, style: Style) -> list[dict[str, Any]]:
 
 
 def draw(figure: Any, mdp: MDP) -> None:
-    mdp.require_stationary("a transition diagram")
-    diagrams.transitions(figure, mdp)
+    painting.paint(figure, diagrams.of_model(mdp))
