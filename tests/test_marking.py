@@ -12,7 +12,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import exactdp
-from exactdp.teaching.grading import Marker
+from exactdp.teaching.grading import Exercise
 from exactdp.testing import mdps, policies
 from tests.brute_force import Plain, knotty_model
 from tests.helpers import document, model, run, run_json, saved
@@ -271,7 +271,7 @@ def test_no_slip_is_invented_for_rough_numbers():
 @pytest.mark.parametrize("name", ["chain4", "race_car"])
 def test_random_errors_are_seldom_called_slips(name):
     mdp, rng, named = exactdp.load(name), random.Random(0), 0
-    marker, truth = Marker.of(mdp, None), exactdp.solve(mdp).values
+    marker, truth = Exercise(exactdp.solve(mdp)), exactdp.solve(mdp).values
     for _ in range(500):
         size, places = 10 ** rng.uniform(-10, 1), rng.randint(0, 3)
         states, common = rng.sample(mdp.nonterminal_states, rng.randint(1, 2)), rng.random()
@@ -279,3 +279,67 @@ def test_random_errors_are_seldom_called_slips(name):
         values = {s: f"{truth[s] - size * rng.choice([common, rng.random()]):.{places}f}" for s in states}
         named += bool(marker.mark({"values": values}).slips)
     assert named <= 5
+
+
+def test_a_bad_cell_costs_only_itself():
+    answer = {
+        "values": {"cool": "lots", "warm": "≈2,5"},
+        "q_values": {"cool": {"slow": [1], "fast": "3,500"}},
+        "policy": {"cool": "faster", "warm": "slow"},
+        "optimal_actions": {"cool": ["fast"], "warm": [True]},
+    }
+    findings = exactdp.grade(exactdp.load("race_car"), answer).findings
+    assert [own.verdict for own in findings] == [
+        "wrong",
+        "right",
+        "wrong",
+        "set aside",
+        "right",
+        "wrong",
+        "right",
+        "wrong",
+    ]
+    assert '"lots" is not a number' in findings[0].message
+    assert "either 3.500 or 3500" in findings[3].message
+    assert 'Did you mean "fast"' in findings[5].message
+    answer = {"gain": "1/0", "bias": {"A": "-1.176", "B": "x", "C": 0}, "policy": {"A": "fly", "B": "stand"}}
+    marks = exactdp.grade(exactdp.load("taxicab"), answer, average=True)
+    assert [own.state for own in marks.findings if own.correct] == ["A", "C", "B"]
+
+
+@pytest.mark.parametrize(
+    ("command", "options"),
+    [
+        ("chain drunkard --steps 2 --passage", "--chain --steps 2"),
+        ("chain oz --passage", "--chain"),
+        ("reach frozen_lake --target 15", "--target 15"),
+        ("reach student --target Sleep --expected steps", "--target Sleep --expected steps"),
+        (
+            "approximate baird --policy target --behaviour behaviour",
+            "--approximate --policy target --behaviour behaviour",
+        ),
+        ("evaluate chain4 --policy ring --variance --successor --gradient --start s2", "--policy ring --start s2"),
+    ],
+)
+def test_any_questions_own_output_is_right_in_every_part(command, options):
+    saved(run(f"{command} --format json"), "answer.json")
+    marks = run_json(f"grade {command.split()[1]} answer.json {options}")
+    assert marks["right"] == marks["total"] > 5
+    assert "unmarked" not in marks
+
+
+def test_a_chains_classes():
+    chain = exactdp.chain([[0, 1, 0], [1, 0, 0], ["1/2", 0, "1/2"]])
+    answer = {"classes": [{"states": [0, 1], "period": 2, "stationary": {0: 0.5}}, {"states": [2], "recurrent": True}]}
+    assert [(own.part, own.state) for own in exactdp.grade(chain, answer).findings if not own.correct] == [
+        ("recurrent", "2")
+    ]
+    assert exactdp.grade(chain, {"classes": [{"states": [0, 1, 2]}]}).right == 0
+    with pytest.raises(exactdp.InputError, match="not marked against formulas"):
+        exactdp.grade(exactdp.closed_form(exactdp.load("chain4"), "ring"), answer)
+
+
+def test_a_property():
+    saved({"P": [["1/3", "2/3"], [0, 1]], "start": 0, "labels": {"heads": [1]}})
+    saved({"start_value": 0.89, "values": {"0": "2/3"}}, "answer.json")
+    assert "1 of 2 right" in run(["grade", "model.json", "answer.json", "--query", 'P=? [F<=2 "heads"]'], status=1)

@@ -20,11 +20,10 @@ from exactdp.cli.options import (
     reporting,
     text_option,
 )
+from exactdp.cli.teaching import Behaviour, IdColumn, Lambda, Tolerance, marked
 from exactdp.formats.json_text import read_file
 
 Alpha = Annotated[str | None, text_option("--alpha", "NUMBER", "The step size.")]
-Lambda = Annotated[str | None, text_option("--lambda", "NUMBER", "The decay of accumulating traces.")]
-Behaviour = Annotated[str | None, text_option("--behaviour", "POLICY", "The policy that makes the experience.")]
 
 
 def _file_or_text(text: str | None) -> Any:
@@ -52,17 +51,22 @@ def replay(
     free: Annotated[
         list[str] | None, text_option("--free", "NAME", "Leave alpha, gamma or lambda as a symbol.")
     ] = None,
-    answer: Annotated[str | None, text_option("--grade", "ANSWER", "Mark this answer against the result.")] = None,
+    graded: Annotated[
+        list[str] | None, text_option("--grade", "ANSWER", "Mark a class's table, or an answer. May be repeated.")
+    ] = None,
+    id: IdColumn = None,
+    tolerance: Tolerance = None,
 ) -> Any:
     """Apply a method's updates to given episodes, and show each one."""
     refuse_with("replay, whose episodes hold the rewards and the length", horizon=job.horizon, reward=job.reward)
     refuse_with(
         "replay, unless with --model", **({} if model else {"set": job.settings or None, "normalize": job.normalize})
     )
-    refuse_with("--free or --grade", digits=job.digits if free or answer else None)
+    refuse_with("--free or --grade", digits=job.digits if free or graded else None)
     mdp = None if model is None else job.load(model)
     target, followed = (_file_or_text(own) if mdp is None else policy_from(mdp, own) for own in (policy, behaviour))
-    result = exactdp.replay(
+    replayed = partial(
+        exactdp.replay,
         episodes,
         method,
         gamma=job.gamma,
@@ -79,12 +83,12 @@ def replay(
         q=q,
         free=free or (),
     )
-    if answer is None:
-        return result
+    if not graded:
+        refuse_with("replay, unless with --grade", id=id, tolerance=tolerance)
+        return replayed()
     refuse_with("--grade", plot=job.plot)
-    marks = exactdp.grade(result, answer)
-    job.status = int(not marks.correct)
-    return marks
+    refuse_with("--free", tolerance=tolerance if free else None)
+    return marked(job, replayed, graded, id, tolerance, False)
 
 
 @reporting

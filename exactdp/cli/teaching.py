@@ -1,9 +1,11 @@
 """The commands for a course: traces and marking."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Option, echo
 
 import exactdp
 from exactdp.base.errors import InputError
@@ -25,6 +27,11 @@ from exactdp.cli.options import (
     text_option,
 )
 from exactdp.formats.json_text import read_file
+
+Behaviour = Annotated[str | None, text_option("--behaviour", "POLICY", "The policy that makes the experience.")]
+Lambda = Annotated[str | None, text_option("--lambda", "NUMBER", "The decay of accumulating traces.")]
+IdColumn = Annotated[str | None, text_option("--id", "COLUMN", "In a class's table, the column of ids.")]
+Tolerance = Annotated[str | None, text_option("--tolerance", "NUMBER", "Mark any number this close as right.")]
 
 
 @reporting
@@ -82,6 +89,34 @@ def trace(
     )
 
 
+def marked(
+    job: Job, source: Any, answers: list[str], id: str | None, tolerance: str | None, has_start: bool, **question: Any
+) -> Any:
+    """The marks of one answer, of several, or of a class's table. The source and the question are `grade_class`'s."""
+    from exactdp.report.pages.classroom import unmarked_note
+    from exactdp.teaching.classroom import SUFFIXES
+    from exactdp.teaching.grading import Exercise, asking, grade_all, grade_one
+
+    if any(name.lower().endswith(SUFFIXES) for name in answers):
+        if len(answers) > 1:
+            raise InputError("a class's table is marked by itself")
+        table = exactdp.grade_class(source, answers[0], id=id, tolerance=tolerance, **question)
+        if table.unmarked and job.format == "csv":  # The file has no place for a note.
+            echo(unmarked_note(table), err=True)
+        job.status = int(not table.correct)
+        return table
+    refuse_with("answers in JSON, which their files name", id=id)
+    truth = source() if callable(source) else asking(source, **question)(source)
+    exercise = Exercise(truth, question.get("policy"), tolerance)
+    if len(answers) == 1:
+        marks = grade_one(exercise, answers[0], has_start=has_start)
+        job.status = int(not marks.correct)
+        return marks
+    summary = grade_all(exercise, answers, has_start=has_start)
+    job.status = max(2 if isinstance(marks, str) else int(not marks.correct) for marks in summary.answers.values())
+    return summary
+
+
 @reporting
 def grade(
     job: Job,
@@ -89,35 +124,68 @@ def grade(
     answers: Annotated[
         list[str], Argument(metavar="ANSWER...", help="JSON with values, q_values or policy; or a class's table.")
     ],
-    id: Annotated[str | None, text_option("--id", "COLUMN", "In a class's table, the column of ids.")] = None,
-    tolerance: Annotated[str | None, text_option("--tolerance", "NUMBER", "Accept any number this close.")] = None,
+    id: IdColumn = None,
+    tolerance: Tolerance = None,
     policy: PolicyOption = None,
     average: Average = False,
     per: Per = None,
     subject_to: Budgets = None,
     epsilon: Epsilon = None,
     start: Start = None,
+    chain: Annotated[bool, Option("--chain", help="Mark against chain.")] = False,
+    steps: Annotated[str | None, text_option("--steps", "N", "With --chain: for power and distribution.")] = None,
+    target: Annotated[list[str] | None, text_option("--target", "X", "Mark against reach.")] = None,
+    avoid: Annotated[list[str] | None, text_option("--avoid", "X", "With --target, as in reach.")] = None,
+    within: Annotated[str | None, text_option("--within", "K", "With --target, as in reach.")] = None,
+    expected: Annotated[str | None, text_option("--expected", "WHAT", "With --target, as in reach.")] = None,
+    least: Annotated[bool, Option("--min", help="With --target, as in reach.")] = False,
+    greatest: Annotated[bool, Option("--max", help="With --target, as in reach.")] = False,
+    property: Annotated[str | None, text_option("--query", "PROPERTY", "Mark against query.")] = None,
+    approximate: Annotated[bool, Option("--approximate", help="Mark against approximate.")] = False,
+    behaviour: Behaviour = None,
+    decay: Lambda = None,
 ) -> Any:
-    """Mark answers against the optimum, or against a given policy."""
-    from exactdp.teaching.classroom import SUFFIXES
-    from exactdp.teaching.grading import grade_all, marker_for
-
+    """Mark answers against the optimum, a given policy, or the result of another question."""
     refuse_with("grade", digits=job.digits, plot=job.plot)
-    refuse_with("grade, unless with --subject-to", start=None if subject_to else start)
-    mdp = job.load_for(model, average=average, epsilon=epsilon, start=start, per=per)
-    chosen, budgets = policy_from(mdp, policy), subject_to or ()
-    settings: dict[str, Any] = {"policy": chosen, "average": average, "per": per, "tolerance": tolerance}
-    if any(name.lower().endswith(SUFFIXES) for name in answers):
-        if len(answers) > 1 or budgets:
-            raise InputError("a class's table is marked by itself, and not against budgets")
-        marked = exactdp.grade_class(mdp, answers[0], id=id, **settings)
-        job.status = int(not marked.correct)
-        return marked
-    refuse_with("answers in JSON, which their files name", id=id)
-    if len(answers) == 1:
-        marks = exactdp.grade(mdp, answers[0], subject_to=budgets, **settings)
-        job.status = int(not marks.correct)
-        return marks
-    summary = grade_all(mdp, answers, marker_for(mdp, chosen, average, per, budgets, tolerance))
-    job.status = max(2 if isinstance(marks, str) else int(not marks.correct) for marks in summary.answers.values())
-    return summary
+    if not chain:
+        refuse_with("grade, unless with --chain", steps=steps)
+    if not target:
+        of_reach = {"avoid": avoid or None, "within": within, "expected": expected, "min": least, "max": greatest}
+        refuse_with("grade, unless with --target", **of_reach)
+    if not approximate:
+        refuse_with("grade, unless with --approximate", **{"behaviour": behaviour, "lambda": decay})
+    refuse_with("--max", min=least and greatest)
+    kinds = {"chain": chain, "target": target, "query": property is not None, "approximate": approximate}
+    kind, *more = [name for name, given in kinds.items() if given] or [""]
+    if kind:
+        others = {"average": average, "per": per, "subject_to": subject_to or None, "epsilon": epsilon}
+        refuse_with(f"--{kind}", **dict.fromkeys(more, True), **others)
+    if kind in ("", "approximate"):
+        mdp = job.load_for(model, average=average, epsilon=epsilon, start=start, per=per)
+    else:
+        refuse_with(f"--{kind}", horizon=job.horizon, reward=job.reward, policy=policy if kind == "query" else None)
+        refuse_with("--chain, unless with --steps", start=start if chain and steps is None else None)
+        mdp = job.load_undiscounted(model, f"--{kind}")
+        mdp = mdp if start is None else mdp.with_start(start)
+    chosen = policy_from(mdp, policy)
+    ask: Callable[..., Any] | None = None
+    if chain:
+        ask = partial(exactdp.chain, policy=chosen, steps=steps)
+    elif target:
+        objective: Any = "min" if least else "max" if greatest else None
+        ask = partial(
+            exactdp.reach,
+            target=target,
+            avoid=avoid or (),
+            within=within,
+            expected=expected,
+            objective=objective,
+            policy=chosen,
+        )
+    elif property is not None:
+        ask = partial(exactdp.query, property=property)
+    elif approximate:
+        followed = policy_from(mdp, behaviour)
+        ask = partial(exactdp.approximate, policy=chosen, behaviour=followed, lambda_=0 if decay is None else decay)
+    question = {"policy": None if ask else chosen, "average": average, "per": per, "subject_to": subject_to or ()}
+    return marked(job, mdp, answers, id, tolerance, start is not None, ask=ask, **question)

@@ -18,6 +18,8 @@ _WORDS = {"inf": math.inf, "infinity": math.inf, "∞": math.inf, "undefined": m
 # Significant digits: the fewest that an inexact decimal and an inexact integer need, and the most that count.
 _DECIMAL_DIGITS, _INTEGER_DIGITS, _COUNTED_DIGITS = 2, 3, 12
 
+Item = tuple[str, str, str | None]  # A part, and up to two names in it.
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -30,10 +32,15 @@ class Finding:
     correct: bool
     message: str
     stage: int | None = None
+    set_aside: bool = False  # For the teacher to mark.
 
     @property
     def item(self) -> tuple[int | None, str, str, str | None]:
         return self.stage, self.part, self.state, self.action
+
+    @property
+    def verdict(self) -> str:
+        return "set aside" if self.set_aside else "right" if self.correct else "wrong" if self.given else "blank"
 
 
 @dataclass(frozen=True)
@@ -45,8 +52,12 @@ class Written:
     unit: Rational | None = None
     is_integer: bool = False
     tolerance: Rational | None = None  # The teacher's, which takes the place of the rule by digits.
+    fault: str = ""  # Why it could not be read.
+    is_ambiguous: bool = False
 
     def matches(self, truth: Rational | float) -> bool:
+        if self.fault:
+            return False
         if self.value == truth or (self.value != self.value and truth != truth):
             return True
         if self.tolerance is not None:

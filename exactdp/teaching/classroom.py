@@ -1,7 +1,6 @@
 """Marking a class's spreadsheet: one student in each row, and one question in each column such as V(s)."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -12,27 +11,24 @@ from exactdp.base.files import reading
 from exactdp.base.progress import announce
 from exactdp.formats.cells import read_cell_name
 from exactdp.formats.sheets import Sheet, read_delimited, read_frame, read_workbook
-from exactdp.model.mdp import MDP, require_model
+from exactdp.learning.replay import Replay
+from exactdp.model.mdp import MDP
 from exactdp.model.policy import PolicyLike
 from exactdp.model.result import Result
 from exactdp.numbers.expressions import parameter_name
-from exactdp.numbers.literals import number_text, read_name, read_number
-from exactdp.teaching.answers import UNANSWERED, Finding
-from exactdp.teaching.grading import Marks, marker_for
-from exactdp.teaching.typed import Typed, folded, typed_action, typed_number
+from exactdp.numbers.literals import number_text, read_number
+from exactdp.teaching.answers import Finding, Item
+from exactdp.teaching.grading import Ask, Exercise, asking, read_tolerance
+from exactdp.teaching.headings import among, is_question, may_be_question, questions_in, resembles_question
+from exactdp.teaching.typed import Typed, typed_action, typed_flag, typed_number
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
-_QUESTION = re.compile(r"(?i)(v|q|policy|pi|π|gain|bias)\s*\*?\s*[(\[（](.*)[)\]）]")
-_PARTS = {"v": "values", "q": "q_values", "pi": "policy", "π": "policy"}
+_OF_REPLAYS = {"gamma": "gamma", "alpha": "alpha", "α": "alpha", "lambda": "lambda_", "λ": "lambda_"} | dict.fromkeys(
+    ("epsilon", "ε"), "epsilon"
+)
+_NO_QUESTION = "no column is a question. Head them V(state), Q(state, action), policy(state) or the like"
 
-
-@dataclass(frozen=True)
-class Question:
-    heading: str
-    column: int
-    part: str
-    state: str
-    action: str | None
+_Settings = tuple[tuple[str, Any], ...]
 
 
 @dataclass(frozen=True)
@@ -40,9 +36,12 @@ class Student:
     """`findings` and the verdicts in `marks` are by question. A verdict is right, wrong, blank or set aside."""
 
     findings: dict[str, Finding]
-    marks: dict[str, str]
     slips: list[str]
     columns: dict[str, str]  # The teacher's others.
+
+    @property
+    def marks(self) -> dict[str, str]:
+        return {heading: finding.verdict for heading, finding in self.findings.items()}
 
     @property
     def right(self) -> int:
@@ -64,10 +63,14 @@ class Student:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Classroom(Result, page="classroom"):
-    """The `answers` by each student's id, and how each of the `questions` went."""
+    """The `answers` by each student's id, and how each of the `questions` went.
+
+    `unmarked` has the headings of the teacher's columns that could be taken for questions.
+    """
 
     id: str
     answers: dict[str, Student]
+    unmarked: list[str]
 
     @property
     def questions(self) -> dict[str, dict[str, int]]:
@@ -86,36 +89,10 @@ class Classroom(Result, page="classroom"):
         return {"id": list(self.answers)} | {key: [getattr(own, key) for own in self.answers.values()] for key in keys}
 
 
-def _among(text: str, names: Sequence[str]) -> str:
-    """The name as typed, or else the only one that differs from it just in case."""
-    name = read_name(text)
-    alike = [] if name in names else [own for own in names if folded(own) == folded(name)]
-    return alike[0] if len(alike) == 1 else name
-
-
-def _question(mdp: MDP, heading: str, column: int, parts: tuple[str, ...]) -> Question | None:
-    if not (match := _QUESTION.fullmatch(heading)):
-        return None
-    part, inside, action = _PARTS.get(match[1].lower(), match[1].lower()), match[2], None
-    with at(f"column {quote(heading)}"):
-        if part not in parts:
-            raise InputError("gain and bias go with --average, and V and Q without it")
-        if part == "q_values":
-            # Names may hold commas too.
-            cuts = [(inside[: m.start()], inside[m.end() :]) for m in re.finditer("[,;，]", inside)]
-            if not cuts:
-                raise InputError("expected Q(state, action)")
-            inside, action = next((cut for cut in cuts if _among(cut[0], mdp.states) in mdp.index), cuts[-1])
-        index = mdp.state_index(state := _among(inside, mdp.states))
-        if action is not None:
-            mdp.choice_index(index, action := _among(action, mdp.actions(state)))
-        if part == "policy" and mdp.is_terminal[index]:
-            raise InputError("a terminal state takes no action")
-    return Question(heading, column, part, state, action)
-
-
 def _header(sheet: Sheet) -> int | None:
-    return sheet.header(lambda cells: any(_QUESTION.fullmatch(str(cell)) for cell in cells))
+    """A title may have a common word before brackets, so a row with a sure question comes first."""
+    sure = sheet.header(lambda row: any(is_question(str(cell)) for cell in row))
+    return sheet.header(lambda row: any(may_be_question(str(cell)) for cell in row)) if sure is None else sure
 
 
 def _sheet(source: Any) -> Sheet:
@@ -130,31 +107,73 @@ def _sheet(source: Any) -> Sheet:
         return sheets[0]
 
 
-def _marked(mark: Callable[[Any], Marks], typed: dict[Question, Typed], columns: dict[str, str]) -> Student:
+def _setting_columns(source: Any, headings: list[str]) -> dict[str, int]:
+    """The column of each setting that students have of their own."""
+    if callable(source) or isinstance(source, Replay):
+        known = _OF_REPLAYS
+    else:
+        names = ["gamma", *getattr(source, "mdp", source).parameters]
+        known = {name.casefold(): name for name in names} | {name: name for name in names}
+    found: dict[str, int] = {}
+    for column, heading in enumerate(headings):
+        if name := known.get(own := parameter_name(heading), known.get(own.casefold())):
+            if isinstance(source, Result):
+                raise InputError(
+                    f"a result is for one {quote(heading)}. Give the model and ask, or a replay's function"
+                )
+            if found.setdefault(name, column) != column:
+                raise InputError(f"two columns set {name}. Keep one")
+    return found
+
+
+def _questions(headings: list[str], exercises: Iterable[Exercise | InputError]) -> tuple[dict[int, Item], Exercise]:
+    """The questions, by the first exercise that has them all: a parameter may change which entries there are."""
+    faults: list[InputError] = []
+    refused: list[InputError] = []
+    for exercise in exercises:
+        if isinstance(exercise, InputError):
+            faults.append(exercise)
+            continue
+        try:
+            return questions_in(headings, exercise), exercise
+        except InputError as error:
+            refused.append(error)
+    raise (refused or faults)[0]
+
+
+def _entry(exercise: Exercise, item: Item) -> Any:
+    """The true entry. An exercise that has none refuses."""
+    entry = exercise.entries(item[0])
+    for name in filter(None, item[1:]):
+        if not isinstance(entry, Mapping) or name not in entry:
+            raise InputError("with this student's parameters there is no such entry")
+        entry = entry[name]
+    return entry
+
+
+def _marked(exercise: Exercise, typed: dict[Item, Typed]) -> tuple[dict[Item, Finding], list[str]]:
     answer: dict[str, Any] = {}
-    for question, cell in typed.items():
-        if cell.meant is not None and question.action is None:
-            answer.setdefault(question.part, {})[question.state] = cell.meant
-        elif cell.meant is not None:
-            answer.setdefault(question.part, {}).setdefault(question.state, {})[question.action] = cell.meant
-    marks = mark(answer)
-    found, findings, verdicts = {finding.item[1:]: finding for finding in marks.findings}, {}, {}
-    for question, cell in typed.items():
-        item = question.part, question.state, question.action
-        unread = Finding(*item, cell.text, False, f"{quote(cell.text)} is {cell.fault}" if cell.fault else UNANSWERED)
-        findings[question.heading] = own = replace(found.get(item, unread), given=cell.text)
-        verdict = "right" if own.correct else "wrong" if cell.text else "blank"
-        verdicts[question.heading] = "set aside" if cell.is_ambiguous else verdict
-    return Student(findings, verdicts, marks.slips, columns)
-
-
-def _set_aside(typed: dict[Question, Typed], reason: str, columns: dict[str, str]) -> Student:
-    findings = {q.heading: Finding(q.part, q.state, q.action, cell.text, False, reason) for q, cell in typed.items()}
-    return Student(findings, dict.fromkeys(findings, "set aside"), [], columns)
+    found = {}
+    for item, cell in typed.items():
+        found[item] = Finding(*item, cell.text, False, cell.complaint, set_aside=cell.is_ambiguous)
+        try:
+            _entry(exercise, item)
+        except InputError as error:
+            found[item] = replace(found[item], message=str(error), set_aside=True)
+            continue
+        if cell.meant is not None:
+            node, (*path, last) = answer, filter(None, item)
+            for name in path:
+                node = node.setdefault(name, {})
+            node[last] = cell.meant
+    marks = exercise.mark(answer, has_start=True)
+    for own in marks.findings:
+        found[own.item[1:]] = replace(own, given=typed[own.item[1:]].text)
+    return found, marks.slips
 
 
 def grade_class(
-    mdp: MDP,
+    mdp: MDP | Result | Callable[..., Replay],
     table: Any,
     *,
     id: str | None = None,
@@ -162,57 +181,75 @@ def grade_class(
     policy: PolicyLike = None,
     average: bool = False,
     per: str | None = None,
+    subject_to: str | Sequence[str] = (),
+    ask: Ask | None = None,
 ) -> Classroom:
     """Mark a table, or a DataFrame, with a student in each row and columns such as V(s), Q(s, a) and policy(s).
 
     A column named after a parameter, or gamma, sets it for that student. `id` is the column that names them.
+    `ask`, such as `exactdp.chain`, puts another question to each student's model. A result may take the place of the
+    model, and so may a function that replays episodes, which is given each student's `gamma`, `alpha`, `lambda_`
+    and `epsilon`.
 
     >>> import exactdp, pathlib
     >>> _ = pathlib.Path("class.csv").write_text("id;V(cool);policy(cool)\\nu1;3,5;Fast\\nu2;N/A;fast")
     >>> [student.right for student in exactdp.grade_class(exactdp.load("race_car"), "class.csv").answers.values()]
     [2, 1]
     """
-    require_model(mdp)
-    sheet = _sheet(table)
+    question: Callable[[Any], Any] = asking(mdp, policy, average, per, subject_to, ask)
+    allowed, sheet = read_tolerance(tolerance), _sheet(table)
     if (header := _header(sheet)) is None:
-        raise InputError("no column is a question. Head them V(state), Q(state, action) or policy(state)")
-    headings, parts = (
-        list(map(str, sheet.row(header))),
-        ("policy", *(("gain", "bias") if average else ("values", "q_values"))),
-    )
-    questions = [own for k, heading in enumerate(headings) if (own := _question(mdp, heading, k, parts))]
-    if len({(own.part, own.state, own.action) for own in questions}) < len(questions):
-        raise InputError("two columns ask the same question. Keep one")
-    others = {heading: k for k, heading in enumerate(headings) if heading and not _QUESTION.fullmatch(heading)}
+        raise InputError(_NO_QUESTION)
+    headings, rows = list(map(str, sheet.row(header))), range(header + 1, len(sheet.lines))
+    if not rows:
+        raise InputError("there are no students under the header")
+    settings, width = _setting_columns(mdp, headings), max(k for k, heading in enumerate(headings) if heading) + 1
+
+    @cache
+    def exercise_for(values: _Settings) -> Exercise | InputError:
+        try:
+            if callable(mdp):
+                return Exercise(mdp(**dict(values)), None, allowed)
+            own = mdp.with_settings(parameters=dict(values)) if values and isinstance(mdp, MDP) else mdp
+            return Exercise(question(own), policy, allowed)
+        except InputError as error:
+            return error
+
+    def exercise_in(row: int) -> Exercise | InputError:
+        cells = sheet.row(row)
+        if any(cell != "" for cell in cells[width:]):
+            return InputError("the line has more cells than the header. Is there a decimal comma?")
+        given = {key: typed_number(cells[k], ()) for key, k in settings.items()}
+        for key in (key for key, own in given.items() if own.meant is None):
+            return InputError(f"the student's {key.rstrip('_')} is {given[key].fault or 'blank'}")
+        try:
+            return exercise_for(tuple((key, read_number(own.meant)) for key, own in given.items()))
+        except InputError as error:
+            return error
+
+    def candidates() -> Iterable[Exercise | InputError]:
+        if settings:
+            yield from map(exercise_in, rows)
+        yield exercise_for(())
+
+    questions, first = _questions(headings, candidates())
+    if not questions:
+        raise InputError(_NO_QUESTION)
+    others = {heading: k for k, heading in enumerate(headings) if heading and k not in questions}
     if len(others) + len(questions) < sum(map(bool, headings)):
         raise InputError("two columns have one heading. Rename one")
-    known = (
-        {"gamma": "gamma"}
-        | {name.casefold(): name for name in mdp.parameters}
-        | {name: name for name in mdp.parameters}
-    )
-    named = {k: known.get(name := parameter_name(heading), known.get(name.casefold())) for heading, k in others.items()}
-    settings = {name: k for k, name in named.items() if name}
-    id = (
-        next((heading for heading, k in others.items() if not named[k]), "id")
-        if id is None
-        else _among(id, list(others))
-    )
-    if id not in others:
+    plain = [heading for heading, k in others.items() if k not in settings.values()]
+    if (id := next(iter(plain), "id") if id is None else among(id, others)) not in others:
         raise unknown("column of ids", id, others)
 
     @cache
-    def marker(values: tuple[tuple[str, Any], ...]) -> Callable[[Any], Marks]:
-        return marker_for(
-            mdp.with_settings(parameters=dict(values)) if values else mdp, policy, average, per, (), tolerance
-        )
+    def read(cell: Any, item: Item) -> Typed:
+        if item[0] == "policy":
+            return typed_action(cell, first.mdp, item[1])
+        return typed_flag(cell) if isinstance(_entry(first, item), bool) else typed_number(cell, first.constants)
 
-    @cache
-    def read(cell: Any, state: str | None) -> Typed:
-        return typed_number(cell, mdp) if state is None else typed_action(cell, mdp, state)
-
-    answers, width = dict[str, Student](), max(k for k, heading in enumerate(headings) if heading) + 1
-    for row in range(header + 1, len(sheet.lines)):
+    answers = dict[str, Student]()
+    for row in rows:
         announce(f"marking {sheet.place(row)}")
         cells = sheet.row(row)
         with at(sheet.place(row)):
@@ -220,20 +257,14 @@ def grade_class(
                 raise InputError(
                     f"its {quote(id)} is blank, or came earlier too. Mend it, or choose a column with --id"
                 )
-        typed = {own: read(cells[own.column], own.state if own.part == "policy" else None) for own in questions}
-        columns = {heading: number_text(cells[k]) for heading, k in others.items() if heading != id}
-        given = {key: read(cells[k], None) for key, k in settings.items()}
-        if not settings:
-            marker(())  # A fault here is the teacher's, and stops the marking.
+        typed = {item: read(cells[k], item) for k, item in questions.items()}
         try:
-            if any(cell != "" for cell in cells[width:]):
-                raise InputError("the line has more cells than the header. Is there a decimal comma?")
-            for key in (key for key, own in given.items() if own.meant is None):
-                raise InputError(f"the student's {key} is {given[key].fault or 'blank'}")
-            values = tuple((key, read_number(own.meant)) for key, own in given.items())
-            answers[name] = _marked(marker(values), typed, columns)
+            if isinstance(exercise := exercise_in(row), InputError):
+                raise exercise
+            found, slips = _marked(exercise, typed)
         except InputError as error:
-            answers[name] = _set_aside(typed, str(error), columns)
-    if not answers:
-        raise InputError("there are no students under the header")
-    return Classroom(id, answers)
+            found = {item: Finding(*item, own.text, False, str(error), set_aside=True) for item, own in typed.items()}
+            slips = []
+        columns = {heading: number_text(cells[k]) for heading, k in others.items() if heading != id}
+        answers[name] = Student({headings[k]: found[item] for k, item in questions.items()}, slips, columns)
+    return Classroom(id, answers, [heading for heading in plain if heading != id and resembles_question(heading)])

@@ -11,7 +11,6 @@ from exactdp.base import limits
 from exactdp.base.arrays import Indices
 from exactdp.base.errors import InputError, quote
 from exactdp.model.derived import with_free
-from exactdp.model.mdp import MDP
 from exactdp.model.plans import Plan
 from exactdp.model.policy import PolicyLike, deterministic
 from exactdp.numbers.expressions import Expression
@@ -19,6 +18,7 @@ from exactdp.numbers.rationals import Extended
 from exactdp.planning.bellman import QValues, Values, lookahead, with_terminals
 from exactdp.questions.results import Evaluation, Solution
 from exactdp.symbolic.closed_form import ClosedForm
+from exactdp.teaching.cells import gives
 
 _Plan = tuple[tuple[int, ...], ...]  # The choices of each stage; one stage if there is no horizon.
 
@@ -90,7 +90,7 @@ class Key:
             raise InputError("formulas for Q-values are not marked in an ε-soft model. Give numbers")
         formula, candidates = given.evaluate(self.mdp.bindings), copy(self._all)
         first = getattr(next(candidates), part)[index]
-        if formula == first or not _gives(given, self.truth.mdp, number):
+        if formula == first or not gives(given, self.truth.mdp.bindings, number):
             return formula == first, number if first is None else first
         for other in candidates:
             if other is None:
@@ -101,10 +101,3 @@ class Key:
             if formula == getattr(other, part)[index]:
                 return True, formula
         return False, number if first is None else first
-
-
-def _gives(given: Expression, mdp: MDP, number: Extended) -> bool:
-    try:
-        return bool(given.evaluate(mdp.bindings) == number)
-    except InputError:  # It divides by zero here.
-        return False

@@ -10,10 +10,11 @@ from os import PathLike
 from typing import Any
 
 from exactdp.base.arrays import objects
-from exactdp.base.errors import InputError, at, quote, unknown
+from exactdp.base.errors import InputError, at, listing, unknown
 from exactdp.formats.json_text import read_file
+from exactdp.learning.linear import Approximation
 from exactdp.learning.replay import Replay
-from exactdp.model.mdp import MDP
+from exactdp.model.mdp import MDP, require_model
 from exactdp.model.policy import PolicyLike
 from exactdp.model.result import Reportable, Result
 from exactdp.numbers.expressions import Expression
@@ -21,14 +22,21 @@ from exactdp.numbers.literals import keyed_by_name, read_list, read_number
 from exactdp.numbers.rationals import Rational, to_exact
 from exactdp.numbers.text import both_texts
 from exactdp.questions.asking import evaluate, solve
-from exactdp.questions.average import evaluate_average, solve_average
-from exactdp.questions.budgets import solve_within
+from exactdp.questions.average import Average, evaluate_average, solve_average
+from exactdp.questions.budgets import Budgeted, solve_within
+from exactdp.questions.chain import Chain
+from exactdp.questions.reach import Reachability
 from exactdp.questions.results import Evaluation, Solution
-from exactdp.teaching.answers import UNANSWERED, Finding, Written, is_blank, read_written
+from exactdp.teaching.answers import UNANSWERED, Finding, Item, Written, is_blank
+from exactdp.teaching.cells import mark_flag, mark_number, read_cell
 from exactdp.teaching.decisions import mark_actions, mark_policy
+from exactdp.teaching.entries import NEEDS, Listed, paired, parts_of
 from exactdp.teaching.formulas import Key
-from exactdp.teaching.other_marks import Answer, mark_average, mark_budgets, mark_replay
+from exactdp.teaching.other_marks import mark_average, mark_budgets, mark_classes
 from exactdp.teaching.slips import Slip, likely_slip, slips
+
+Answer = str | PathLike[str] | Mapping[str, Any]
+Ask = Callable[[MDP], Any]
 
 PARTS = ("values", "q_values", "policy", "optimal_actions")
 # The other keys of our own output, which is itself an answer: notes, and results that are not marked.
@@ -43,8 +51,11 @@ _NOTES = (
     "verified",
     "unconfirmed",
     "checks",
+    "left_out",
 )
-_UNMARKED = ("start_value", "occupancy", "stationary", "policies")
+_UNMARKED = ("policies", "policy", "stages", "updates")
+# Our output has these beside the values, for a start that the answer does not name.
+_FROM_A_START = ("start_value", "occupancy", "action_occupancy", "stationary")
 # What was written for each state or choice. None is a blank.
 _Entries = dict[int, Written | None]
 
@@ -89,19 +100,11 @@ class ClassMarks(Reportable, page="marks"):
 
 
 class Marker:
-    """Marks any number of answers to one exercise, working out formulas and slips only once."""
+    """Marks values, Q-values and decisions, working out formulas and slips only once."""
 
     def __init__(self, truth: Solution | Evaluation, policy: PolicyLike, tolerance: Rational | None = None) -> None:
         self.truth, self.mdp, self.policy, self.tolerance = truth, truth.mdp, policy, tolerance
         self._key = cache(partial(Key, truth, policy))
-
-    @staticmethod
-    def of(mdp: MDP, policy: PolicyLike, tolerance: object = None) -> "Marker":
-        with at("tolerance"):
-            allowed = None if tolerance is None else read_number(tolerance)
-            if allowed is not None and allowed < 0:
-                raise InputError("it cannot be negative")
-        return Marker(solve(mdp) if policy is None else evaluate(mdp, policy), policy, allowed)
 
     @cached_property
     def _slips(self) -> Iterator[Slip]:
@@ -116,66 +119,52 @@ class Marker:
     def _stages(self) -> list["Marker"]:
         return [Marker(stage, self.policy, self.tolerance) for stage in self.truth.stages]
 
-    def mark(self, answer: str | PathLike[str] | Mapping[str, Any]) -> Marks:
-        with at("answer"):
-            parts = keyed_by_name(read_file(answer) if isinstance(answer, str | PathLike) else answer, "part")
-            stages = parts.pop("stages", [])
-            marks = self._mark_parts(parts)
-            with at("stages"):
-                if len(read_list(stages, "stages")) > (self.mdp.horizon or 0):
-                    raise InputError(
-                        f"there are {len(stages)}, but the model's horizon is {self.mdp.horizon or 'none'}"
-                    )
-                for stage, own in enumerate(stages):
-                    with at(f"stage {stage}"):
-                        given = {"values": None} if own is None else keyed_by_name(own, "part")
-                        findings = self._stages[stage]._mark_parts(given).findings
-                    marks.findings.extend(replace(finding, stage=stage) for finding in findings)
+    def mark(self, parts: dict[str, Any]) -> Marks:
+        """Mark the `PARTS` and the `stages`, and take them out of `parts`."""
+        stages, marks = parts.pop("stages", []), self._mark_parts(parts)
+        with at("stages"):
+            if len(read_list(stages, "stages")) > (self.mdp.horizon or 0):
+                raise InputError(f"there are {len(stages)}, but the model's horizon is {self.mdp.horizon or 'none'}")
+            for stage, own in enumerate(stages):
+                with at(f"stage {stage}"):
+                    given = {"values": None} if own is None else keyed_by_name(own, "part")
+                    findings = self._stages[stage]._mark_parts(given).findings
+                    for key in (key for key in given if key not in (*_NOTES, *_UNMARKED, *_FROM_A_START)):
+                        raise unknown("key", key, PARTS)
+                marks.findings.extend(replace(finding, stage=stage) for finding in findings)
         return marks
 
     def _mark_parts(self, parts: dict[str, Any]) -> Marks:
-        for key in parts:
-            if key not in PARTS + _NOTES + _UNMARKED:
-                raise unknown("key", key, (*PARTS, "stages"))
         findings, slipped = list[Finding](), []
         for part in (part for part in PARTS if part in parts):
             with at(part):
+                raw = parts.pop(part)
+                if part in ("policy", "optimal_actions"):
+                    findings += (mark_policy if part == "policy" else mark_actions)(self.truth, raw)
+                    continue
                 # A part that is blank as a whole leaves every state unanswered.
-                raw = parts[part]
                 blank = is_blank(raw) and not isinstance(raw, Mapping)
                 by_state = dict.fromkeys(self.mdp.nonterminal_states) if blank else keyed_by_name(raw, "state")
-                if part in ("policy", "optimal_actions"):
-                    findings += self._mark_decisions(part, by_state)
-                    continue
                 entries = self._read_values(by_state) if part == "values" else self._read_q(by_state)
                 findings += (own := [self._mark_number(part, *item) for item in entries.items()])
             if any(finding.given and not finding.correct for finding in own) and not self.truth.cycles:
                 slipped.append(likely_slip(entries, part, self._numbers(part), copy(self._slips)))
-        return Marks(findings, list(dict.fromkeys(filter(None, slipped))), [key for key in parts if key in _UNMARKED])
+        return Marks(findings, list(dict.fromkeys(filter(None, slipped))))
 
     def _read(self, raw: object) -> Written | None:
-        return None if is_blank(raw) else replace(read_written(raw, self.mdp.constants), tolerance=self.tolerance)
+        return read_cell(raw, self.mdp.constants, self.tolerance)
 
     def _read_values(self, by_state: dict[str, Any]) -> _Entries:
-        entries = {}
-        for state, number in by_state.items():
-            index = self.mdp.state_index(state)
-            with at(f"state {quote(state)}"):
-                entries[index] = self._read(number)
-        return entries
+        return {self.mdp.state_index(state): self._read(number) for state, number in by_state.items()}
 
     def _read_q(self, by_state: dict[str, Any]) -> _Entries:
-        entries = {}
+        entries: _Entries = {}
         for state, own in by_state.items():
             if self.mdp.is_terminal[index := self.mdp.state_index(state)]:
                 continue
             blank = is_blank(own) and not isinstance(own, Mapping)
-            for action, number in (
-                dict.fromkeys(self.mdp.actions(state)) if blank else keyed_by_name(own, "action")
-            ).items():
-                choice = self.mdp.choice_index(index, action)
-                with at(self.mdp.describe_choice(choice)):
-                    entries[choice] = self._read(number)
+            by_action = dict.fromkeys(self.mdp.actions(state)) if blank else keyed_by_name(own, "action")
+            entries |= {self.mdp.choice_index(index, action): self._read(raw) for action, raw in by_action.items()}
         return entries
 
     def _numbers(self, part: str) -> Any:
@@ -184,63 +173,128 @@ class Marker:
     def _mark_number(self, part: str, index: int, written: Written | None) -> Finding:
         mdp, truth = self.mdp, self._numbers(part)[index]
         state, action = (index, None) if part == "values" else (mdp.choice_state[index], mdp.choice_names[index])
-        if written is None:
-            return Finding(part, mdp.states[state], action, "", False, UNANSWERED)
-        if isinstance(written.value, Expression):
+        item = part, mdp.states[state], action
+        if written is None or not isinstance(written.value, Expression):
+            return mark_number(item, written, truth, mdp.constants)
+        try:
             right, truth = self._key(tuple(sorted(written.value.names))).mark(written.value, part, index, truth)
-        else:
-            right = written.matches(truth)
-            if not right and (advice := written.advice(truth)):
-                return Finding(part, mdp.states[state], action, written.text, False, f"{advice} {both_texts(truth)}")
-        return Finding(part, mdp.states[state], action, written.text, right, f"the true value is {both_texts(truth)}")
-
-    def _mark_decisions(self, part: str, by_state: dict[str, Any]) -> list[Finding]:
-        given = {
-            state: {a: p for a, p in own.items() if not is_blank(p)} if isinstance(own, Mapping) else own
-            for state, own in by_state.items()
-            if not is_blank(own)
-        }
-        blank = [s for s in by_state if s not in given and not self.mdp.is_terminal[self.mdp.state_index(s)]]
-        findings = (mark_policy if part == "policy" else mark_actions)(self.truth, given)
-        return findings + [Finding(part, state, None, "", False, UNANSWERED) for state in blank]
+        except InputError as error:
+            return Finding(*item, written.text, False, str(error), set_aside=True)
+        return Finding(*item, written.text, right, f"the true value is {both_texts(truth)}")
 
 
-_NOTHING = 'answer: there is nothing to mark. Give "values", "q_values" or "policy"'
+class Exercise:
+    """Marks any number of answers against one result, of any kind."""
+
+    def __init__(self, truth: Any, policy: PolicyLike = None, tolerance: object = None) -> None:
+        if isinstance(truth, Evaluation) and policy is None:
+            raise InputError("to mark a policy's values, give the model and the policy")
+        self.truth, self.parts, self.tolerance = truth, parts_of(truth, policy), read_tolerance(tolerance)
+        self.mdp: MDP = truth.setting.mdp if isinstance(truth, Replay) else truth.mdp
+        self.constants = truth.settings if isinstance(truth, Replay) else self.mdp.constants
+        self._marker = Marker(truth, policy, self.tolerance) if isinstance(truth, Solution | Evaluation) else None
+        self._entries = cache(lambda part: Listed.of(self.parts[part]()))
+
+    def entries(self, part: str) -> Any:
+        if (found := self._entries(part)) is None:
+            raise InputError("the model has no start. Use --start" if part == "start_value" else "there is none")
+        return found
+
+    def mark(self, answer: Answer, *, has_start: bool = False) -> Marks:
+        """`has_start` says that the answer is known to be for the model's start."""
+        with at("answer"):
+            parts = keyed_by_name(read_file(answer) if isinstance(answer, str | PathLike) else answer, "part")
+            passed = _FROM_A_START if self._marker and "values" in parts and not has_start else ()
+            marks = self._mark_together(parts)
+            for part in (part for part in parts if part not in _NOTES):
+                if part not in (*self.parts, *_UNMARKED, *passed):
+                    raise unknown("key", part, self.parts, f"It goes with {NEEDS[part]}." if part in NEEDS else "")
+                with at(part):
+                    if part in passed or part not in self.parts or self._entries(part) is None:
+                        marks.unmarked.append(part)
+                    else:
+                        cells = list(paired(part, parts[part], self.entries(part)))
+                        marks.findings.extend(self._mark_entry(*cell) for cell in cells)
+        if not self._marker:
+            marks.findings.sort(key=lambda finding: finding.part == "policy")
+        return marks
+
+    def _mark_together(self, parts: dict[str, Any]) -> Marks:
+        """Mark the parts that have rules of their own, and take them out of `parts`."""
+        truth, findings = self.truth, []
+        if self._marker:
+            return self._marker.mark(parts)
+        if isinstance(truth, Average):
+            findings = mark_average(truth, parts, self.tolerance)
+        elif isinstance(truth, Budgeted):
+            findings = mark_budgets(truth, parts)
+        elif isinstance(truth, Chain):
+            findings = mark_classes(truth, parts)
+        elif isinstance(truth, Reachability) and truth.followed is None:
+            with at("policy"):
+                findings = mark_policy(truth.solution, parts.pop("policy", {}))
+        return Marks(findings, [])
+
+    def _mark_entry(self, item: Item, raw: object, truth: Any) -> Finding:
+        if isinstance(truth, bool):
+            return mark_flag(item, raw, truth)
+        written = read_cell(raw, self.constants, None if item[0] == "period" else self.tolerance)
+        found = mark_number(item, written, to_exact(truth), self.constants)
+        is_open = isinstance(self.truth, Approximation) and item[0] in ("weights", "values") and not self.truth.unique
+        if is_open and written and not written.fault and not found.correct:
+            return replace(
+                found, message=f"there are many fixed points. In the shortest, {found.message}", set_aside=True
+            )
+        return found
 
 
-def marker_for(
-    mdp: MDP,
-    policy: PolicyLike,
-    average: bool,
-    per: str | None,
-    subject_to: str | Sequence[str],
-    tolerance: object = None,
-) -> Callable[[Answer], Marks]:
-    """What marks an answer to the question that these settings ask."""
+def read_tolerance(raw: object) -> Rational | None:
+    with at("tolerance"):
+        if (tolerance := None if raw is None else read_number(raw)) is not None and tolerance < 0:
+            raise InputError("it cannot be negative")
+    return tolerance
+
+
+def asking(
+    source: object, policy: PolicyLike, average: bool, per: str | None, subject_to: str | Sequence[str], ask: Ask | None
+) -> Ask:
+    """The function from the source to the true result. A source that is no model is the result already."""
+    if ask is not None or not isinstance(source, MDP):
+        if not isinstance(source, Reportable) and not callable(source):
+            require_model(source)
+        if (
+            policy is not None
+            or average
+            or per is not None
+            or subject_to
+            or not (ask is None or isinstance(source, MDP))
+        ):
+            raise InputError("a result, or that of ask, is marked as it is, with no further settings")
+        return ask or (lambda result: result)
     if subject_to and (average or policy is not None):
         raise InputError("budgets do not go with the average reward, or with a given policy")
     if per is not None and not average:
         raise InputError("per is for the average reward")
-    if not average and not subject_to:
-        return Marker.of(mdp, policy, tolerance).mark
-    if tolerance is not None:
-        raise InputError("a tolerance is for values and Q-values, not for the average reward or budgets")
     if subject_to:
-        mark = partial(mark_budgets, solve_within(mdp, subject_to))
-    else:
-        mark = partial(
-            mark_average, solve_average(mdp, per=per) if policy is None else evaluate_average(mdp, policy, per=per)
-        )
+        return lambda mdp: solve_within(mdp, subject_to)
+    if average:
+        return lambda mdp: solve_average(mdp, per=per) if policy is None else evaluate_average(mdp, policy, per=per)
+    return lambda mdp: solve(mdp) if policy is None else evaluate(mdp, policy)
 
-    def marks(answer: Answer) -> Marks:
-        with at("answer"):
-            return Marks(mark(answer), [])
 
+def _require_items(count: int, exercise: Exercise) -> None:
+    if not count:
+        raise InputError(f"answer: there is nothing to mark. Give any of {listing(exercise.parts)}")
+
+
+def grade_one(exercise: Exercise, answer: Answer, *, has_start: bool = False) -> Marks:
+    marks = exercise.mark(answer, has_start=has_start)
+    _require_items(marks.total, exercise)
     return marks
 
 
 def grade(
-    mdp: MDP | Replay,
+    mdp: MDP | Result,
     answer: Answer,
     *,
     policy: PolicyLike = None,
@@ -252,38 +306,30 @@ def grade(
     """Mark an answer, or its file: any of `values`, `q_values` and `policy`, whole or in part.
 
     With `average`, `gain` and `bias` take the place of the values; with `subject_to`, `start_value` and `constraints`.
-    The result of `replay` may take the place of the model.
+    The result of `chain`, `reach`, `query`, `approximate` or `replay` may take the place of the model.
 
     >>> import exactdp
     >>> marks = exactdp.grade(exactdp.load("chain4"), {"values": {"s1": 4.75, "s4": 6.25}})
     >>> marks.correct, marks.slips
     (False, ['this is sweep 2 of value iteration'])
     """
-    if not isinstance(mdp, Replay):
-        marks = marker_for(mdp, policy, average, per, subject_to, tolerance)(answer)
-    elif policy is not None or average or per is not None or subject_to or tolerance is not None:
-        raise InputError("a replay is marked as it is, with no further settings")
-    else:
-        with at("answer"):
-            findings, unmarked = mark_replay(mdp, answer)
-            marks = Marks(findings, [], unmarked)
-    if not marks.total:
-        raise InputError(_NOTHING)
-    return marks
+    ask: Callable[[Any], Any] = asking(mdp, policy, average, per, subject_to, None)
+    return grade_one(Exercise(ask(mdp), policy, tolerance), answer)
 
 
-def grade_all(mdp: MDP, paths: list[str], mark: Callable[[Answer], Marks]) -> ClassMarks:
+def grade_all(exercise: Exercise, paths: list[str], *, has_start: bool = False) -> ClassMarks:
     """Mark every answer on all the items that any of them has."""
+    mdp = exercise.mdp
     answers = dict[str, Marks | str]()
     for path in paths:
         try:
-            answers[path] = mark(path)
+            answers[path] = exercise.mark(path, has_start=has_start)
         except InputError as error:
             answers[path] = str(error)
     read = [marks for marks in answers.values() if isinstance(marks, Marks)]
     asked = {finding.item: finding for marks in read for finding in marks.findings}
-    if read and not asked:
-        raise InputError(_NOTHING)
+    if read:
+        _require_items(len(asked), exercise)
     # A terminal state's value is 0 by definition, so one answer that gives it does not make it a question for all.
     times = Counter(finding.item for marks in read for finding in marks.findings)
     asked = {
@@ -298,5 +344,5 @@ def grade_all(mdp: MDP, paths: list[str], mark: Callable[[Answer], Marks]) -> Cl
         marks.findings[:] = [finding for finding in marks.findings if finding.item in asked]
         given = {finding.item for finding in marks.findings}
         missing = (finding for item, finding in asked.items() if item not in given)
-        marks.findings.extend(replace(finding, given="", correct=False, message=UNANSWERED) for finding in missing)
+        marks.findings.extend(Finding(*own.item[1:], "", False, UNANSWERED, own.stage) for own in missing)
     return ClassMarks(answers, len(asked))

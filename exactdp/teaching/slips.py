@@ -42,7 +42,7 @@ def _chance_of_a_match(entries: Mapping[int, Written], truth: Array) -> Rational
 
 def likely_slip(answer: Mapping[int, Written | None], part: str, truth: Array, tried: Iterator[Slip]) -> str | None:
     """The first slip that gives every number in this part of an answer, unless chance could explain that."""
-    entries = {index: written for index, written in answer.items() if written is not None}
+    entries = {index: written for index, written in answer.items() if written is not None and not written.fault}
     if not all(is_rational(written.value) for written in entries.values()):
         return None
     chance, seen = _chance_of_a_match(entries, truth), set()

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +11,12 @@ from exactdp.formats.cells import is_date, mixed_fraction, read_cell_name
 from exactdp.model.mdp import MDP
 from exactdp.numbers.expressions import plain_spelling
 from exactdp.numbers.literals import number_text
-from exactdp.teaching.answers import read_written
+from exactdp.teaching.answers import UNANSWERED, read_written
 
 _NO_ANSWER = re.compile(r"(?i)n/?a|none|[-–—?.]*")
-_PREFIX = re.compile(r"(?i)(?:[\w*]+(?:\([^()]*\))?\s*[=≈]|[=≈~≅]|about|approx\.?)\s*")
+_FLAGS = dict.fromkeys(("yes", "y", "true", "1", "是"), True) | dict.fromkeys(("no", "n", "false", "0", "否"), False)
+_SHARE = re.compile(r"(.{1,200}?)[\s:：=]+([0-9.][0-9.,/%]*)")
+_PREFIX = re.compile(r"(?i)(?:[\w*]+(?:\([^()]*\))?\s*[=≈]|[=≈~≅]|about|约|approx\.?)\s*")
 
 
 @dataclass(frozen=True)
@@ -21,20 +24,25 @@ class Typed:
     """`meant` can be marked. Otherwise it is a blank, or has a `fault`, which may be that it has two readings."""
 
     text: str
-    meant: str | None = None
+    meant: Any = None
     fault: str = ""
     is_ambiguous: bool = False
+
+    @property
+    def complaint(self) -> str:
+        return f"{quote(self.text)} is {self.fault}" if self.fault else UNANSWERED
 
 
 def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def typed_number(cell: Any, mdp: MDP) -> Typed:
+def typed_number(cell: Any, constants: Collection[str]) -> Typed:
     text = number_text(cell)
-    if _NO_ANSWER.fullmatch(text):
+    if _NO_ANSWER.fullmatch(folded(text)):
         return Typed("")
-    bare = plain_spelling(text[match.end() :] if (match := _PREFIX.match(text)) else text)
+    bare = plain_spelling(text)
+    bare = bare[match.end() :] if (match := _PREFIX.match(bare)) else bare
     if is_date(bare):
         return Typed(text, fault="a date, which a spreadsheet may have made of a fraction", is_ambiguous=True)
     if re.fullmatch(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}%?", bare):
@@ -46,10 +54,19 @@ def typed_number(cell: Any, mdp: MDP) -> Typed:
     elif mixed := mixed_fraction(bare):
         bare = mixed
     try:
-        read_written(bare, mdp.constants)
+        read_written(bare, constants)
     except InputError:
         return Typed(text, fault="not a number or a formula")
     return Typed(text, bare)
+
+
+def typed_flag(cell: Any) -> Typed:
+    text = str(cell).strip()
+    if (flag := _FLAGS.get(re.sub(r"\.0*$", "", folded(text)))) is not None:
+        return Typed(text, flag)
+    return (
+        Typed("") if _NO_ANSWER.fullmatch(folded(text)) else Typed(text, fault="neither yes nor no", is_ambiguous=True)
+    )
 
 
 def typed_action(cell: Any, mdp: MDP, state: str) -> Typed:
@@ -59,11 +76,20 @@ def typed_action(cell: Any, mdp: MDP, state: str) -> Typed:
     arrows = mdp.layout.arrows if mdp.layout else {}
 
     def matching(word: str) -> list[str]:
-        return [action for action in actions if folded(word).strip(" .\"'") in (folded(action), arrows.get(action))]
+        return [action for action in actions if folded(word).strip(" .。\"'") in (folded(action), arrows.get(action))]
 
-    named = matching(text) or [action for word in re.split(r"[,;/]| or | and ", text) for action in matching(word)]
+    # A randomised decision, as the reports write it: wait 1/3, go 2/3.
+    shares = [_SHARE.fullmatch(piece.strip()) for piece in re.split(r"[;；，]|,(?![0-9])", text)]
+    mix = [(own[0], typed_number(m[2], ()).meant) for m in shares if m and len(own := matching(m[1])) == 1]
+    if mix and not matching(text):
+        if len(dict(mix)) == len(shares) > 1 and all(chance for _, chance in mix):
+            return Typed(text, dict(mix))
+        return Typed(text, fault="not one action, nor several with their chances", is_ambiguous=True)
+    named = matching(text) or [
+        action for word in re.split(r"[,;/，；／、或]| or | and ", text) for action in matching(word)
+    ]
     if len(set(named)) > 1:
         return Typed(text, fault=f"several actions: {listing(named)}", is_ambiguous=True)
     if matching(text):
         return Typed(text, named[0])
-    return Typed("") if _NO_ANSWER.fullmatch(text) else Typed(text, fault=f"not an action of {quote(state)}")
+    return Typed("") if _NO_ANSWER.fullmatch(folded(text)) else Typed(text, fault=f"not an action of {quote(state)}")

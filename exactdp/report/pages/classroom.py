@@ -2,10 +2,15 @@
 
 from typing import Any
 
+from exactdp.base.errors import listing
 from exactdp.report.blocks import Block, Inline, Paragraph, Style, Table, count
 from exactdp.teaching.classroom import Classroom
 
 _FEEDBACK = 200
+
+
+def unmarked_note(result: Classroom) -> str:
+    return f"Taken as your own columns, and not marked: {listing(result.unmarked, 50)}."
 
 
 def page(result: Classroom, style: Style) -> list[Block]:
@@ -23,13 +28,14 @@ def page(result: Classroom, style: Style) -> list[Block]:
         style.table([result.id, "right", "set aside", "feedback"], "lrll", list(result.answers), row, 200),
         Table(["question", "right", "wrong", "blank", "set aside"], went, "lrrrr"),
         *[Paragraph(f"Set aside for you to mark, and not counted as right: {count(aside, 'cell')}.")] * bool(aside),
+        *[Paragraph(unmarked_note(result))] * bool(result.unmarked),
     ]
 
 
 def data(result: Classroom, style: Style) -> dict[str, Any]:
     keys = ("right", "total", "marks", "set_aside", "feedback", "columns")
     answers = {name: {key: getattr(student, key) for key in keys} for name, student in result.answers.items()}
-    return {"correct": result.correct, "answers": answers, "questions": result.questions}
+    return {"correct": result.correct, "answers": answers, "questions": result.questions, "unmarked": result.unmarked}
 
 
 def records(result: Classroom, style: Style) -> list[dict[str, Any]]:

@@ -9,14 +9,14 @@ from exactdp.teaching.grading import ClassMarks, Marks
 
 _RIGHT, _WRONG, _UNREAD = Mark("right", True), Mark("WRONG", False), Mark("unread", None)
 _BLANK, _PARTIAL = Mark("blank", None), Mark("partial", None)
+_VERDICTS = {"right": _RIGHT, "wrong": _WRONG, "blank": _BLANK, "set aside": Mark("set aside", None)}
 
 
 def _item(finding: Finding) -> str:
     stage = "" if finding.stage is None else f" at stage {finding.stage}"
-    if finding.part == "q_values":
-        return f"Q({finding.state}, {finding.action}){stage}"
-    part = "V" if finding.part == "values" else finding.part.replace("_", " ")
-    return part + f"({finding.state})" * bool(finding.state) + stage
+    part = {"values": "V", "q_values": "Q"}.get(finding.part, finding.part.replace("_", " "))
+    names = ", ".join(filter(None, (finding.state, finding.action)))
+    return part + f"({names})" * bool(names) + stage
 
 
 def _score(marks: Marks) -> str:
@@ -24,8 +24,7 @@ def _score(marks: Marks) -> str:
 
 
 def _finding_row(finding: Finding) -> list[Inline]:
-    mark = _RIGHT if finding.correct else _WRONG if finding.given else _BLANK
-    return [mark, _item(finding), finding.given[:80], finding.message]
+    return [_VERDICTS[finding.verdict], _item(finding), finding.given[:80], finding.message]
 
 
 def _unmarked(*answers: Marks | str) -> list[Block]:
@@ -48,10 +47,12 @@ def page(result: Marks | ClassMarks, style: Style) -> list[Block]:
         marks = result.answers[name]
         if isinstance(marks, str):
             return [_UNREAD, name, "", marks]
-        wrong = style.names([_item(finding) for finding in marks.findings if finding.given and not finding.correct], 4)
-        blank = style.names([_item(finding) for finding in marks.findings if not finding.given], 4)
-        comments = [*(marks.slips or [wrong]), blank and f"{UNANSWERED}: {blank}"]
-        mark = _RIGHT if marks.correct else _WRONG if wrong else _PARTIAL if marks.right else _BLANK
+        wrong, blank, aside = (
+            style.names([_item(finding) for finding in marks.findings if finding.verdict == verdict], 4)
+            for verdict in ("wrong", "blank", "set aside")
+        )
+        comments = [*(marks.slips or [wrong]), blank and f"{UNANSWERED}: {blank}", aside and f"set aside: {aside}"]
+        mark = _RIGHT if marks.correct else _WRONG if wrong else _PARTIAL if marks.right or aside else _BLANK
         return [mark, name, _score(marks), "; ".join(filter(None, comments))]
 
     return [
