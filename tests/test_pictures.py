@@ -8,10 +8,11 @@ import subprocess
 from itertools import combinations
 from pathlib import Path
 
+import matplotlib.style
 import pytest
 
 import exactdp
-from exactdp.report import diagrams, tikz
+from exactdp.report import diagrams, planes, tikz
 from exactdp.report.latex import escape
 from exactdp.report.sketch import width_of
 from tests.awkward import AWKWARD, COMMANDS
@@ -141,3 +142,71 @@ def test_tikz_pictures_compile_with_tikz_alone():
 def test_what_is_too_large_for_a_page_has_no_tikz_picture():
     wide = exactdp.load({"gamma": 0.5, "grid": {"map": ["." * 21]}})
     assert [tikz.picture(mdp, escape) for mdp in (wide, exactdp.load("gambler"))] == [None, None]
+
+
+def test_two_coordinates_give_maps_of_the_values_and_the_policy():
+    rows = [f"{i},{j} {a} T 1 {gain}" for i in range(3) for j in range(1, 6) for a, gain in (("-1", i), ("1", j - 1))]
+    values, policy = exactdp.plot(exactdp.solve(model(*rows, "begin go 0,1 1 9"))).axes[:2]
+    assert values.images[0].get_array().tolist() == [[max(i, j) for j in range(5)] for i in range(3)]
+    assert list(values.images[0].get_extent()) == [0.5, 5.5, -0.5, 2.5]
+    assert policy.images[0].get_array().tolist() == [[j > i for j in range(5)] for i in range(3)]
+    assert policy.lines[0].get_xydata().tolist() == [[1, 0], [2, 1], [3, 2]]
+    assert {"-1", "1", "States with no coordinates, not drawn: 1"} <= words(policy.figure)
+    assert "go" not in words(policy.figure)
+
+
+@pytest.mark.parametrize(
+    ("forms", "place"),
+    [
+        (["{},{}"], (3, 2)),
+        (["{}-{}"], (3, 2)),
+        (["(-{}, -{})"], (-3, -2)),
+        (["x{}y{}"], (2, 3)),
+        (["({}, {}, 0)", "({}, {}, 1)"], (3, 2)),
+        (["{}.{}"], None),
+        (["s{}{}"], None),
+        (["{}00,{}"], None),
+        (["{},{}", "0{},{}"], None),
+        ([f"{{}},{{}},{k}" for k in range(5)], None),
+    ],
+)
+def test_which_names_are_coordinates(forms, place):
+    names = [form.format(i, j) for form in forms for i in range(3) for j in range(4)]
+    plane = planes.of_names(names)
+    assert (plane and [sheet[-1][1] for sheet in plane.sheets.values()]) == (place and [place] * len(forms))
+
+
+def test_a_trace_shows_the_values_by_sweep_above_the_errors():
+    run = exactdp.trace(exactdp.load("gambler"), "value-iteration", steps=32)
+    values, errors = exactdp.plot(run).axes
+    curves = {line.get_label(): dict(line.get_xydata().tolist()) for line in values.lines}
+    assert {"step 1", "step 2", "step 3", "step 32", "true values"} <= set(curves)
+    assert [curves["step 2"][capital] for capital in (24, 25, 50, 75)] == [0, 0.16, 0.4, 0.64]
+    assert len(errors.lines[0].get_xdata()) == 33
+
+
+def test_a_grids_trace_is_a_row_of_maps_with_shared_terminal_cells_filled():
+    run = exactdp.trace(exactdp.load("gridworld_4x4"), "value-iteration", steps=1)
+    assert exactdp.plot(run).axes[1].images[0].get_array().flatten().tolist() == [0, *[-1] * 14, 0]
+
+
+def test_infinite_values_leave_a_picture_of_the_rest():
+    mdp = exactdp.load({"gamma": 1, "grid": {"map": [".#.T"], "step": -1}})
+    assert {"-inf", "-1.00"} <= words(exactdp.plot(exactdp.solve(mdp), "values.png"))
+    assert "step 2" in words(exactdp.plot(exactdp.trace(mdp, "value-iteration", steps=2), "trace.png"))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("ask", [lambda mdp: mdp, exactdp.solve, lambda mdp: exactdp.trace(mdp, "value-iteration")])
+def test_a_figure_follows_the_users_style_and_is_saved_later_with_names_as_text(ask):
+    result = ask(model(r"$\a{$ go $b^$ 1 1", "$b^$ go T 1 1"))
+    usual = exactdp.plot(result).get_figwidth()
+    settings = {"text.usetex": True, "font.size": 20, "axes.formatter.use_mathtext": True, "svg.fonttype": "none"}
+    with matplotlib.style.context(["dark_background", settings]):
+        figure = exactdp.plot(result)
+        figure.savefig("later.svg")
+        assert figure._repr_png_().startswith(b"\x89PNG")
+        assert matplotlib.rcParams["text.usetex"]
+    drawn = Path("later.svg").read_text("utf-8")
+    assert r">$\a{$<" in drawn and ">$b^$<" in drawn and "mathdefault" not in drawn
+    assert (figure.get_facecolor(), figure.get_figwidth()) == ((0, 0, 0, 1), 2 * usual)

@@ -1,4 +1,4 @@
-"""Pictures with axes: values by state, errors by step, and V* along a parameter."""
+"""Pictures with axes: values by state, a trace's values and errors, and V* along a parameter."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,11 +8,14 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactdp.base.errors import InputError, printable
+from exactdp.model.mdp import MDP
 from exactdp.numbers.rationals import is_finite, to_log
+from exactdp.report import planes
 from exactdp.report.sketch import drawable, label
 
 _LABELS = 25
 _CURVES = 10
+_SWEEP_CURVES, _SWEEP_MAPS = 7, 4
 
 
 def _positions(axis: Any, names: Sequence[str]) -> dict[str, float]:
@@ -38,35 +41,48 @@ def _dots(axes: Any, x: Any, y: Any, **style: Any) -> None:
     axes.grid(alpha=0.25)
 
 
+def actions_of(result: Any) -> dict[str, list[str]]:
+    """Every optimal action, or those that the policy may take."""
+    if hasattr(result, "optimal_actions"):
+        return dict(result.optimal_actions)
+    return {state: [own] if isinstance(own, str) else list(own) for state, own in result.policy.items()}
+
+
 def values_by_state(figure: Any, result: Any) -> None:
-    mdp, optimum = result.mdp, hasattr(result, "optimal_actions")
+    mdp, optimum, chosen = result.mdp, hasattr(result, "optimal_actions"), actions_of(result)
+    states, quantity = mdp.nonterminal_states, "V*" if optimum else "V"
+    figure.suptitle(
+        label(mdp.name)
+        + " (the first decision)" * (mdp.horizon is not None)
+        + " (infinite values are not drawn)" * bool(result.cycles)
+    )
+    if plane := planes.of_names(states):
+        planes.by_state(figure, plane, {quantity: {state: result.values[state] for state in states}}, chosen)
+        return
     figure.set_size_inches(7.5, 6)
     upper, lower = figure.subplots(2, sharex=True)
-    states = mdp.nonterminal_states
     x = _positions(lower.xaxis, states)
     _dots(upper, list(x.values()), drawable(result.values[state] for state in states))
-    upper.set(
-        ylabel="V*" if optimum else "V",
-        title=label(mdp.name)
-        + " (the first decision)" * (mdp.horizon is not None)
-        + " (infinite values are not drawn)" * bool(result.cycles),
-    )
-    chosen = (
-        result.optimal_actions if optimum else {s: [d] if isinstance(d, str) else d for s, d in result.policy.items()}
-    )
+    upper.set_ylabel(quantity)
     y = _positions(lower.yaxis, list(dict.fromkeys(mdp.choice_names.tolist())))
     pairs = [(x[state], y[action]) for state, actions in chosen.items() for action in actions]
     _dots(lower, *zip(*pairs, strict=True), color="C1")
     lower.set(xlabel="state", ylabel="every optimal action" if optimum else "actions taken", ymargin=0.1)
 
 
-def by_state(figure: Any, states: Sequence[str], columns: Mapping[str, Mapping[str, Any]]) -> None:
-    """One chart for each column of numbers."""
+def by_state(
+    figure: Any, states: Sequence[str], columns: Mapping[str, Mapping[str, Any]], mdp: MDP | None = None
+) -> None:
+    """One chart for each column of numbers. With `mdp`, a grid's states are drawn in their cells."""
+    columns = {label(name) if len(name) > 40 else printable(name): numbers for name, numbers in columns.items()}
+    if plane := planes.of_model(mdp) if mdp else planes.of_names(states):
+        planes.by_state(figure, plane, columns)
+        return
     charts = figure.subplots(len(columns), sharex=True, squeeze=False)[:, 0]
     x = list(_positions(charts[-1].xaxis, states).values())
     for axes, (name, numbers) in zip(charts, columns.items(), strict=True):
         _dots(axes, x, drawable(numbers[state] for state in states))
-        axes.set_ylabel(label(name) if len(name) > 40 else printable(name))
+        axes.set_ylabel(name)
     charts[-1].set_xlabel("state")
 
 
@@ -87,14 +103,52 @@ def estimates(figure: Any, run: Any) -> None:
     axes.legend()
 
 
-def errors(figure: Any, run: Any) -> None:
-    if all(step.error is None for step in run.steps):
-        raise InputError("there is no error to draw, as the true values are not finite numbers")
+def trace(figure: Any, run: Any) -> None:
+    """The values at some of the steps and, where the true values are finite, the error at each."""
+    mdp, has_errors = run.mdp, any(step.error is not None for step in run.steps)
+    plane = planes.of_model(mdp)
+    heights = [2.6 * len(plane.sheets) if plane else 3.6, *[3.2] * has_errors]
+    figure.set_size_inches(9 if plane else 7.5, sum(heights) + 0.4)
+    figure.suptitle(run.method.replace("-", " "))
+    panels = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+    if plane:
+        shown = _early_and_last(len(run.steps) - 1, _SWEEP_MAPS)
+        planes.series(panels[0], plane, mdp.states, {f"step {k}": drawable(run.steps[k].vector) for k in shown})
+    else:
+        _sweeps(panels[0].subplots(), run)
+    if has_errors:
+        _errors(panels[1].subplots(), run)
 
+
+def _early_and_last(last: int, count: int) -> list[int]:
+    """Steps spaced geometrically, since values change most at first."""
+    if last < count:
+        return list(range(last + 1))
+    return [max(k, round(step)) for k, step in enumerate(np.geomspace(1, last, count).tolist(), 1)]
+
+
+def _sweeps(axes: Any, run: Any) -> None:
+    from matplotlib import colormaps
+
+    x = np.array(list(_positions(axes.xaxis, run.mdp.nonterminal_states).values()))
+    order = np.argsort(x)
+    x, states, shown = x[order], run.mdp.nonterminal[order], _early_and_last(len(run.steps) - 1, _SWEEP_CURVES)
+    for k, colour in zip(shown, colormaps["plasma"](np.linspace(0.85, 0.2, len(shown))), strict=True):
+        axes.plot(
+            x, drawable(run.steps[k].vector[states]), ".-" if len(x) < 40 else "-", color=colour, label=f"step {k}"
+        )
+    if (truth := run.steps[-1].truth) is not None:
+        style = "x--" if len(x) < 40 else "--"
+        axes.plot(x, drawable(truth[states]), style, color=axes.title.get_color(), linewidth=1, label="true values")
+    axes.set(xlabel="state", ylabel="value")
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+
+
+def _errors(axes: Any, run: Any) -> None:
     def exponents(numbers: Iterable[Any | None]) -> list[float]:
         return [to_log(number) / math.log(10) if number else math.nan for number in numbers]
 
-    axes, steps = figure.subplots(), np.arange(len(run.steps))
+    steps = np.arange(len(run.steps))
     if run.first_bound:
         start, slope = exponents([run.first_bound, run.mdp.discount])
         axes.plot(steps, start + slope * steps, "--", color="C3", label="a-priori bound, γᵏ‖v₁ − v₀‖/(1 − γ)")
@@ -102,9 +156,9 @@ def errors(figure: Any, run: Any) -> None:
         axes.plot(steps, exponents(step.bound for step in run.steps), color="C1", label="a-posteriori bound")
     _dots(axes, steps, exponents(step.error for step in run.steps), label="true error")
     axes.xaxis.get_major_locator().set_params(integer=True)
-    axes.yaxis.set_major_formatter(lambda y, _: f"{10**y:.2g}" if abs(y) < 300 else f"1e{y:.0f}")
+    axes.yaxis.set_major_formatter(lambda y, _: f"{10**y:.3g}" if abs(y) < 300 else f"1e{y:.0f}")
     axes.yaxis.get_major_locator().set_params(integer=True)
-    axes.set(xlabel="step k", ylabel="error (log scale)", title=run.method.replace("-", " "))
+    axes.set(xlabel="step k", ylabel="error (log scale)", xlim=np.array([-0.03, 1.03]) * max(steps[-1], 1))
     axes.legend()
 
 

@@ -52,4 +52,4 @@ def data(result: Average, style: Style) -> dict[str, Any]:
 def draw(figure: Any, result: Average) -> None:
     if result.timed.variable is not None:
         raise InputError("there is no picture of formulas")
-    charts.by_state(figure, result.mdp.states, {"gain": result.gain, "bias": result.bias})
+    charts.by_state(figure, result.mdp.states, {"gain": result.gain, "bias": result.bias}, result.mdp)

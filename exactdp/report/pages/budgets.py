@@ -57,4 +57,4 @@ def records(result: Budgeted, style: Style) -> list[dict[str, Any]]:
 
 def draw(figure: Any, result: Budgeted) -> None:
     states, visits = list(result._columns().values())[:2]
-    charts.by_state(figure, states, {"discounted visits": dict(zip(states, visits, strict=True))})
+    charts.by_state(figure, states, {"discounted visits": dict(zip(states, visits, strict=True))}, result.mdp)

@@ -118,4 +118,4 @@ def data(result: _Result, style: Style) -> dict[str, Any]:
 def draw(figure: Any, result: _Result) -> None:
     if isinstance(result, ReachFormulas):
         raise InputError("there is no picture of formulas")
-    charts.by_state(figure, result.mdp.states, {_quantity(result): result.values})
+    charts.by_state(figure, result.mdp.states, {_quantity(result): result.values}, result.mdp)

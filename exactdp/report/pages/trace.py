@@ -143,4 +143,4 @@ def data(run: Trace, style: Style) -> dict[str, Any]:
 
 
 def draw(figure: Any, run: Trace) -> None:
-    charts.errors(figure, run)
+    charts.trace(figure, run)

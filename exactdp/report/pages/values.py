@@ -7,7 +7,7 @@ from exactdp.base.errors import InputError
 from exactdp.numbers.text import exact_text
 from exactdp.questions.results import Evaluation, Solution
 from exactdp.questions.total import TotalSolution
-from exactdp.report import charts, maps
+from exactdp.report import charts, heat
 from exactdp.report.blocks import Block, Exact, Heading, Inline, Paragraph, Style, Table, count, texts
 from exactdp.report.pages.common import (
     DECIMAL,
@@ -127,4 +127,4 @@ def data(result: Solution | Evaluation, style: Style) -> dict[str, Any]:
 
 
 def draw(figure: Any, result: Solution | Evaluation) -> None:
-    (maps.heat_map if result.mdp.is_grid else charts.values_by_state)(figure, result)
+    (heat.heat_map if result.mdp.is_grid else charts.values_by_state)(figure, result)

@@ -1,4 +1,4 @@
-"""Values and actions as colours: on a grid world, or on states whose names hold two coordinates."""
+"""A grid world's values as colours, and its actions as arrows."""
 
 import math
 from typing import Any
@@ -6,34 +6,22 @@ from typing import Any
 import numpy as np
 
 from exactdp.numbers.text import decimal_text
-from exactdp.report import painting
+from exactdp.report import charts, painting, planes
 from exactdp.report.boards import LETTERED_SIDE, Board
 from exactdp.report.sketch import BLACK, WHITE, drawable, label
 
 _DIRECTIONS = {arrow: (math.cos(k * math.pi / 4), math.sin(k * math.pi / 4)) for k, arrow in enumerate("→↘↓↙←↖↑↗")}
 _ARROWED_SIDE = 60
-_COLOURS = "YlGnBu_r"
-
-
-def actions_of(result: Any) -> dict[str, list[str]]:
-    """Every optimal action, or those that the policy may take."""
-    if hasattr(result, "optimal_actions"):
-        return dict(result.optimal_actions)
-    return {state: [own] if isinstance(own, str) else list(own) for state, own in result.policy.items()}
 
 
 def heat_map(figure: Any, result: Any) -> None:
-    from matplotlib import colormaps
-    from matplotlib.colors import Normalize
-
     board, optimum = Board(result.mdp), hasattr(result, "optimal_actions")
     sketch, values = board.overlay(), np.full((board.rows, board.columns), np.nan)
     values[tuple(np.array(list(board.states)).T)] = drawable(result.values[state] for state in board.states.values())
-    shade = Normalize()
-    shade.autoscale(np.ma.masked_invalid(values))
-    arrows, actions = [], actions_of(result) if board.side <= _ARROWED_SIDE else {}
+    shades = planes.shades(values)
+    arrows, actions = [], charts.actions_of(result) if board.side <= _ARROWED_SIDE else {}
     for cell, state in board.states.items() if actions else ():
-        ink = BLACK if np.isfinite(values[cell]) and shade(values[cell]) > 0.45 else WHITE
+        ink = BLACK if np.isfinite(values[cell]) and shades["norm"](values[cell]) > 0.45 else WHITE
         x, y = board.centre(cell)
         for symbol in (board.layout.arrows.get(action, "") for action in actions.get(state, ())):
             if symbol in _DIRECTIONS:
@@ -51,9 +39,8 @@ def heat_map(figure: Any, result: Any) -> None:
     bar = max(board.height, 60)
     sketch.width, sketch.height = max(sketch.width, board.width + 70), max(sketch.height, bar)
     axes = painting.paint(figure, sketch)
-    colours = colormaps[_COLOURS].with_extremes(bad="0.45")
     place = {"extent": (0, board.width, board.height, 0), "origin": "upper", "aspect": "auto"}
-    image = axes.imshow(values, cmap=colours, norm=shade, interpolation="nearest", **place)
+    image = axes.imshow(values, interpolation="nearest", **shades, **place)
     scale = figure.colorbar(image, cax=axes.inset_axes((board.width + 10, 0, 9, bar), transform=axes.transData))
     scale.ax.tick_params(labelsize=8 * painting.magnification())
     if arrows:
