@@ -69,9 +69,6 @@ class Written:
             or self.value * truth <= 0
         ):
             return False
-        # Most numbers that are tried, as slips, are nowhere near.
-        if not self.is_integer and abs(self.value - truth) > self.unit + abs(truth) / 10**10:
-            return False
         size, truth, first = abs(self.value), abs(truth), leading_place(self.value)
         last = first / 10 ** (_COUNTED_DIGITS - 1)
         if self.unit < last:
@@ -94,6 +91,13 @@ class Written:
         if self.value * truth >= 0 and _shortens(abs(truth), abs(self.value), self.unit):
             return f"too few digits: {'an integer needs three' if self.is_integer else 'a decimal needs two'} for"
         return "the last digits are not those of" if abs(self.value - truth) * 10**4 < abs(truth) else ""
+
+    @property
+    def bounds(self) -> tuple[Rational, Rational]:
+        """No number outside these matches. An integer's last zeros may hide a hundredth of it."""
+        assert isinstance(self.value, mpq)
+        margin = (self.tolerance or self.unit or 0) + abs(self.value) / (50 if self.is_integer else 10**9)
+        return self.value - margin, self.value + margin
 
     @property
     def window(self) -> Rational:

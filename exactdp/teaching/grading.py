@@ -1,11 +1,9 @@
 """Marking an answer against the optimum, or against a given policy."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from copy import copy
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
-from itertools import tee
 from os import PathLike
 from typing import Any
 
@@ -33,7 +31,7 @@ from exactdp.teaching.decisions import mark_actions, mark_policy
 from exactdp.teaching.entries import NEEDS, Listed, paired, parts_of
 from exactdp.teaching.formulas import Key
 from exactdp.teaching.other_marks import mark_average, mark_budgets, mark_classes
-from exactdp.teaching.slips import Slip, likely_slip, slips
+from exactdp.teaching.slips import SlipFinder, slips
 
 Answer = str | PathLike[str] | Mapping[str, Any]
 Ask = Callable[[MDP], Any]
@@ -105,11 +103,12 @@ class Marker:
     def __init__(self, truth: Solution | Evaluation, policy: PolicyLike, tolerance: Rational | None = None) -> None:
         self.truth, self.mdp, self.policy, self.tolerance = truth, truth.mdp, policy, tolerance
         self._key = cache(partial(Key, truth, policy))
+        self._plain_policy = cache(lambda decisions: mark_policy(truth, dict(decisions)))
 
     @cached_property
-    def _slips(self) -> Iterator[Slip]:
+    def _slips(self) -> SlipFinder:
         plan = self.truth.plan if isinstance(self.truth, Evaluation) else None
-        return tee(slips(self.mdp, plan, self.truth.vector, self._q), 1)[0]
+        return SlipFinder(slips(self.mdp, plan, self.truth.vector, self._q))
 
     @cached_property
     def _q(self) -> Any:
@@ -140,7 +139,7 @@ class Marker:
             with at(part):
                 raw = parts.pop(part)
                 if part in ("policy", "optimal_actions"):
-                    findings += (mark_policy if part == "policy" else mark_actions)(self.truth, raw)
+                    findings += self._mark_policy(raw) if part == "policy" else mark_actions(self.truth, raw)
                     continue
                 # A part that is blank as a whole leaves every state unanswered.
                 blank = is_blank(raw) and not isinstance(raw, Mapping)
@@ -148,8 +147,14 @@ class Marker:
                 entries = self._read_values(by_state) if part == "values" else self._read_q(by_state)
                 findings += (own := [self._mark_number(part, *item) for item in entries.items()])
             if any(finding.given and not finding.correct for finding in own) and not self.truth.cycles:
-                slipped.append(likely_slip(entries, part, self._numbers(part), copy(self._slips)))
+                slipped.append(self._slips.likely(entries, part, self._numbers(part)))
         return Marks(findings, list(dict.fromkeys(filter(None, slipped))))
+
+    def _mark_policy(self, raw: object) -> list[Finding]:
+        """Marking a policy takes a solve, and many students give the same one."""
+        if isinstance(raw, dict) and all(isinstance(action, str) for action in raw.values()):
+            return self._plain_policy(tuple(raw.items()))
+        return mark_policy(self.truth, raw)
 
     def _read(self, raw: object) -> Written | None:
         return read_cell(raw, self.mdp.constants, self.tolerance)

@@ -1,9 +1,12 @@
 """The usual mistakes, each recognised by making it."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
-from itertools import islice
+from functools import lru_cache
+from itertools import islice, tee
 from typing import Any
 
 from gmpy2 import mpq
@@ -20,6 +23,7 @@ from exactdp.teaching.answers import Written
 
 _MOST_SWEEPS = 200
 _BUDGET = 1_000_000
+_KEPT_SELECTIONS = 256
 
 # A slip is named only if a wrong answer would match it, or one tried before it, this rarely by chance.
 _COINCIDENCE = mpq(1, 50)
@@ -40,20 +44,32 @@ def _chance_of_a_match(entries: Mapping[int, Written], truth: Array) -> Rational
     return chance
 
 
-def likely_slip(answer: Mapping[int, Written | None], part: str, truth: Array, tried: Iterator[Slip]) -> str | None:
-    """The first slip that gives every number in this part of an answer, unless chance could explain that."""
-    entries = {index: written for index, written in answer.items() if written is not None and not written.fault}
-    if not all(is_rational(written.value) for written in entries.values()):
-        return None
-    chance, seen = _chance_of_a_match(entries, truth), set()
-    for text, values, q in tried:
-        numbers = tuple((values if part == "values" else q)[list(entries)])
-        seen.add(numbers)
-        if len(seen) * chance > _COINCIDENCE:
+class SlipFinder:
+    """Compares any number of answers with the slips, each of which is worked out once, when first needed."""
+
+    def __init__(self, tried: Iterator[Slip]) -> None:
+        self._tried = tee(tried, 1)[0]
+        self._distinct = lru_cache(_KEPT_SELECTIONS)(lambda part, indices: tee(self._select(part, indices), 1)[0])
+
+    def _select(self, part: str, indices: tuple[int, ...]) -> Iterator[tuple[str, tuple[Any, ...]]]:
+        """Each slip's numbers at these places, unless an earlier slip has the same."""
+        seen = set()
+        for text, values, q in copy(self._tried):
+            if (numbers := tuple((values if part == "values" else q)[list(indices)])) not in seen:
+                seen.add(numbers)
+                yield text, numbers
+
+    def likely(self, answer: Mapping[int, Written | None], part: str, truth: Array) -> str | None:
+        """The first slip that gives every number in this part of an answer, unless chance could explain that."""
+        entries = {index: written for index, written in answer.items() if written is not None and not written.fault}
+        if not entries or not all(is_rational(written.value) for written in entries.values()):
             return None
-        if all(map(Written.matches, entries.values(), numbers)):
-            return text
-    return None
+        most = min(int(_COINCIDENCE / _chance_of_a_match(entries, truth)), sys.maxsize)
+        low, high = next(iter(entries.values())).bounds
+        for text, numbers in islice(copy(self._distinct(part, tuple(entries))), most):
+            if low <= numbers[0] <= high and all(map(Written.matches, entries.values(), numbers)):
+                return text
+        return None
 
 
 def slips(mdp: MDP, policy: Plan | None, values: Values, q: QValues) -> Iterator[Slip]:
