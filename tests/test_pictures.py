@@ -88,6 +88,13 @@ def test_a_target_is_a_cell_that_the_objective_favours():
     assert "target: cost -2" in words(exactdp.plot(exactdp.load(keys | {"objective": "min"})))
 
 
+def test_the_key_states_no_reward_that_is_not_in_force():
+    grid = {"map": [".G"], "legend": {"G": {"reward": "t + 1"}}}
+    assert "target: reward t + 1" in words(exactdp.plot(exactdp.load({"gamma": 1, "horizon": 2, "grid": grid})))
+    mdp = exactdp.load(exactdp.to_dict(exactdp.load("zhao_2x2")) | {"rewards": {"fuel": {"s1": 3}}})
+    assert not any("reward" in text for text in words(exactdp.plot(mdp.with_reward("fuel"))))
+
+
 @pytest.mark.parametrize(
     ("mark", "said"),
     [({"kind": "lava"}, "unknown kind"), ({"cells": [[1, 3]]}, "column"), ({"to": [1]}, "a row and a column")],

@@ -480,7 +480,9 @@ class MDP(Reportable, page="model"):
         """The same model, paying a named reward in place of the rows' own, and of the values at the end."""
         self.named_reward(name)
         paid = self.named_rewards[name].take(owners(self.written.first))
-        return replace(self, written=replace(self.written, reward=paid), terminal_values={}, final_values={})
+        layout = self.layout and replace(self.layout, marks=())  # They state the rewards that are replaced.
+        written = replace(self.written, reward=paid)
+        return replace(self, written=written, terminal_values={}, final_values={}, layout=layout)
 
     def with_settings(
         self,

@@ -29,6 +29,8 @@ def _marked(mdp: MDP, layout: Layout, mark: Mark) -> Iterator[_Kind]:
     sign = (amount > 0) - (amount < 0) if is_rational(amount) else 0
     is_good = sign == (1 if mdp.objective == "max" else -1)
     note = "+" * (sign > 0) + short_text(amount, 12)
+    if mdp.has_clock and isinstance(mark.pays, Expression):
+        note = label(mark.pays.text)  # It may change with time, so no one number is right.
     pays = f"{'reward' if mdp.objective == 'max' else 'cost'} {note}"
     landing = mark.to and layout.cells[mark.to[0]][mark.to[1]]
     caption = mark.kind + (f" to {label(landing)}" if landing else "")
