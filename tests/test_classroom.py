@@ -25,14 +25,27 @@ def marked(cells, heading="V(a)", **settings):
         (
             "V(a)",
             "right",
-            ["3/2", "≈1.5", "1,5", "=3/2", "1 1/2", "1½", " V(a) = 1.50", 1.5, "150%", "1.500", "1,5000"],
+            [
+                "3/2",
+                "≈1.5",
+                "1,5",
+                "=3/2",
+                "1 1/2",
+                "1½",
+                " V(a) = 1.50",
+                1.5,
+                "150%",
+                "1.500",
+                "1,5000",
+                "约等于１。５。",
+            ],
         ),
         ("V(a)", "wrong", ["no idea", "1.6", "1/0", "=B2", "15"]),
-        ("V(a)", "blank", ["", "N/A", "-", "?", None]),
-        ("V(a)", "set aside", ["1,500", "02-Mar", "2026-03-02 00:00:00"]),
+        ("V(a)", "blank", ["", "N/A", "-", "?", None, "无"]),
+        ("V(a)", "set aside", ["1,500", "(1.5)", "02-Mar", "2026-03-02 00:00:00"]),
         ("v（A）", "right", ["1.5"]),
         ("Q(b,c, go)", "right", ["1500", "1,500.0", "1.500,00"]),
-        ("policy(a)", "right", ["Ｒight", "Right", " RIGHT ", "right."]),
+        ("policy(a)", "right", ["Ｒight", "Right", " RIGHT ", "right.", "“right”"]),
         ("policy(a)", "wrong", ["left", "up", "not right", "right, I think"]),
         ("policy(a)", "set aside", ["left or right"]),
     ],
@@ -146,6 +159,7 @@ def test_an_entry_that_one_students_chain_lacks_is_set_aside():
     saved({"P": [["1-p", "p"], [0, 1]], "parameters": {"p": 0}})
     text = "id,p,steps_to_absorption(0),stationary(1)\nu1,0,inf,1\nu2,1/4,4,1\n"
     assert verdicts("grade model.json class.csv --chain", text) == [[ASIDE, RIGHT], [RIGHT, RIGHT]]
+    assert "goes with --chain" in run("grade model.json class.csv", status=2)
 
 
 def test_a_replay_with_each_students_own_step_size():
@@ -235,3 +249,17 @@ def test_columns_that_resemble_questions_are_named():
 )
 def test_an_option_of_another_question_is_refused(options, said):
     assert said in run(f"grade race_car class.csv {options}", status=2)
+
+
+def test_ids_after_a_group_and_a_last_row_of_totals():
+    saved("group,ID,V(cool)\nA,u1,3.5\nA,u2,3.5\n,Total,7\n", "class.csv")
+    found = run_json("grade race_car class.csv")
+    assert (list(found["answers"]), found["unmarked"]) == (["u1", "u2"], ["Total"])
+
+
+def test_names_that_hold_commas():
+    chain = exactdp.chain({"states": ["1", "1,1"], "P": [["1/2", "1/2"], [1, 0]]})
+    table = pd.DataFrame({"id": ["u"], "passage(1; 1,1)": 2, "passage((1, 1), 1)": 1, "stationary(1，1)": "1/3"})
+    assert exactdp.grade_class(chain, table).correct
+    with pytest.raises(exactdp.InputError, match="two ways"):
+        exactdp.grade_class(chain, pd.DataFrame({"id": ["u"], "passage(1,1,1)": 2}))

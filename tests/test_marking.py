@@ -343,3 +343,17 @@ def test_a_property():
     saved({"P": [["1/3", "2/3"], [0, 1]], "start": 0, "labels": {"heads": [1]}})
     saved({"start_value": 0.89, "values": {"0": "2/3"}}, "answer.json")
     assert "1 of 2 right" in run(["grade", "model.json", "answer.json", "--query", 'P=? [F<=2 "heads"]'], status=1)
+
+
+@pytest.mark.parametrize("expected", [None, "steps"])
+@pytest.mark.parametrize("objective", ["min", "max"])
+def test_a_policy_for_reach_is_right_exactly_if_no_policy_does_better(expected, objective):
+    for seed in range(25):
+        mdp = knotty_model(seed, gamma=1, most=3)
+        question = {"target": mdp.states[0], "expected": expected}
+        tried = [
+            (own, exactdp.reach(mdp, policy=own, **question).values) for own in Plain(exactdp.to_dict(mdp)).policies()
+        ]
+        best = {s: {"min": min, "max": max}[objective](values[s] for _, values in tried) for s in mdp.states}
+        truth = exactdp.reach(mdp, objective=objective, **question)
+        assert [exactdp.grade(truth, {"policy": own}).correct for own, _ in tried] == [v == best for _, v in tried]

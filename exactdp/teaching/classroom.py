@@ -19,13 +19,21 @@ from exactdp.numbers.expressions import parameter_name
 from exactdp.numbers.literals import number_text, read_number
 from exactdp.teaching.answers import Finding, Item
 from exactdp.teaching.grading import Ask, Exercise, asking, read_tolerance
-from exactdp.teaching.headings import among, is_question, may_be_question, questions_in, resembles_question
-from exactdp.teaching.typed import Typed, typed_action, typed_flag, typed_number
+from exactdp.teaching.headings import (
+    among,
+    is_about_a_chain,
+    is_question,
+    may_be_question,
+    questions_in,
+    resembles_question,
+)
+from exactdp.teaching.typed import Typed, folded, typed_action, typed_flag, typed_number
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 _OF_REPLAYS = {"gamma": "gamma", "alpha": "alpha", "α": "alpha", "lambda": "lambda_", "λ": "lambda_"} | dict.fromkeys(
     ("epsilon", "ε"), "epsilon"
 )
+_SUMMARIES = ("total", "sum", "mean", "average", "合计", "总计", "平均", "平均分")
 _NO_QUESTION = "no column is a question. Head them V(state), Q(state, action), policy(state) or the like"
 
 _Settings = tuple[tuple[str, Any], ...]
@@ -65,7 +73,7 @@ class Student:
 class Classroom(Result, page="classroom"):
     """The `answers` by each student's id, and how each of the `questions` went.
 
-    `unmarked` has the headings of the teacher's columns that could be taken for questions.
+    `unmarked` names the teacher's columns that could be taken for questions, and any last row of totals.
     """
 
     id: str
@@ -139,6 +147,14 @@ def _questions(headings: list[str], exercises: Iterable[Exercise | InputError]) 
         except InputError as error:
             refused.append(error)
     raise (refused or faults)[0]
+
+
+def _id_column(sheet: Sheet, rows: range, columns: dict[str, int]) -> str:
+    """The first of these columns, unless it cannot tell the students apart and one is headed id."""
+    first, named = next(iter(columns), "id"), among("id", columns)
+    if named in columns and len(set(sheet.codes[rows, columns[first]].tolist()) - {0}) < len(rows):
+        return named
+    return first
 
 
 def _entry(exercise: Exercise, item: Item) -> Any:
@@ -232,6 +248,10 @@ def grade_class(
             yield from map(exercise_in, rows)
         yield exercise_for(())
 
+    # A bare chain has no discount, and a refusal for the lack of one would mislead.
+    if isinstance(mdp, MDP) and not (mdp.has_discount or "gamma" in settings or average or ask or mdp.horizon):
+        for heading in filter(is_about_a_chain, headings):
+            raise InputError(f"column {quote(heading)} goes with --chain, or in Python with ask=exactdp.chain")
     questions, first = _questions(headings, candidates())
     if not questions:
         raise InputError(_NO_QUESTION)
@@ -239,8 +259,12 @@ def grade_class(
     if len(others) + len(questions) < sum(map(bool, headings)):
         raise InputError("two columns have one heading. Rename one")
     plain = [heading for heading, k in others.items() if k not in settings.values()]
-    if (id := next(iter(plain), "id") if id is None else among(id, others)) not in others:
+    id = _id_column(sheet, rows, {heading: others[heading] for heading in plain}) if id is None else among(id, others)
+    if id not in others:
         raise unknown("column of ids", id, others)
+    unmarked = [heading for heading in plain if heading != id and resembles_question(heading)]
+    if len(rows) > 1 and folded(last := str(sheet.row(rows[-1])[others[id]])) in _SUMMARIES:
+        rows, unmarked = rows[:-1], [*unmarked, last]
 
     @cache
     def read(cell: Any, item: Item) -> Typed:
@@ -267,4 +291,4 @@ def grade_class(
             slips = []
         columns = {heading: number_text(cells[k]) for heading, k in others.items() if heading != id}
         answers[name] = Student({headings[k]: found[item] for k, item in questions.items()}, slips, columns)
-    return Classroom(id, answers, [heading for heading in plain if heading != id and resembles_question(heading)])
+    return Classroom(id, answers, unmarked)

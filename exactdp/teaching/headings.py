@@ -12,7 +12,7 @@ from exactdp.teaching.grading import Exercise
 from exactdp.teaching.typed import folded
 
 _CALL = re.compile(r"([^(\[（［【]*?)[\s*＊]*[(\[（［【](.*)[)\]）］】]", re.DOTALL)
-_SPELT = {"v": "values", "value": "values", "q": "q_values", "pi": "policy", "π": "policy", "w": "weights", "a": "A"}
+_SPELT = {"v": "values", "q": "q_values", "pi": "policy", "π": "policy", "w": "weights", "a": "A"}
 _ALONE = ("start_value", "diverges", "error", "unique")
 # Common words, which are questions only where the result has such a part.
 _COMMON = ("total", "A", "b", "error", "unique")
@@ -35,6 +35,10 @@ def is_question(heading: str, parts: Collection[str] = ()) -> bool:
 
 def may_be_question(heading: str) -> bool:
     return is_question(heading, _COMMON)
+
+
+def is_about_a_chain(heading: str) -> bool:
+    return is_question(heading) and NEEDS[_split(heading)[0]].startswith("--chain")
 
 
 def resembles_question(heading: str) -> bool:

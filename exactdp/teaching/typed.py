@@ -13,10 +13,10 @@ from exactdp.numbers.expressions import plain_spelling
 from exactdp.numbers.literals import number_text
 from exactdp.teaching.answers import UNANSWERED, read_written
 
-_NO_ANSWER = re.compile(r"(?i)n/?a|none|[-–—?.]*")
+_NO_ANSWER = re.compile(r"(?i)n/?a|none|无|[-–—?.]*")
 _FLAGS = dict.fromkeys(("yes", "y", "true", "1", "是"), True) | dict.fromkeys(("no", "n", "false", "0", "否"), False)
 _SHARE = re.compile(r"(.{1,200}?)[\s:：=]+([0-9.][0-9.,/%]*)")
-_PREFIX = re.compile(r"(?i)(?:[\w*]+(?:\([^()]*\))?\s*[=≈]|[=≈~≅]|about|约|approx\.?)\s*")
+_PREFIX = re.compile(r"(?i)(?:[\w*]+(?:\([^()]*\))?\s*[=≈]|[=≈~≅]|about|约等于|大?约|approx\.?)\s*")
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,12 @@ def typed_number(cell: Any, constants: Collection[str]) -> Typed:
     text = number_text(cell)
     if _NO_ANSWER.fullmatch(folded(text)):
         return Typed("")
-    bare = plain_spelling(text)
+    bare = plain_spelling(text).removesuffix("。").replace("。", ".")  # A Chinese keyboard types 。 for a point.
     bare = bare[match.end() :] if (match := _PREFIX.match(bare)) else bare
     if is_date(bare):
         return Typed(text, fault="a date, which a spreadsheet may have made of a fraction", is_ambiguous=True)
+    if re.fullmatch(r"\([0-9.,]+\)", bare):
+        return Typed(text, fault="in brackets, as a spreadsheet may show a negative number", is_ambiguous=True)
     if re.fullmatch(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}%?", bare):
         return Typed(text, fault=f"either {bare.replace(',', '.')} or {bare.replace(',', '')}", is_ambiguous=True)
     if re.fullmatch(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?", bare):
@@ -76,7 +78,11 @@ def typed_action(cell: Any, mdp: MDP, state: str) -> Typed:
     arrows = mdp.layout.arrows if mdp.layout else {}
 
     def matching(word: str) -> list[str]:
-        return [action for action in actions if folded(word).strip(" .。\"'") in (folded(action), arrows.get(action))]
+        return [
+            action
+            for action in actions
+            if folded(word).strip(" .。\"'“”‘’「」") in (folded(action), arrows.get(action))
+        ]
 
     # A randomised decision, as the reports write it: wait 1/3, go 2/3.
     shares = [_SHARE.fullmatch(piece.strip()) for piece in re.split(r"[;；，]|,(?![0-9])", text)]

@@ -10,7 +10,7 @@ _FEEDBACK = 200
 
 
 def unmarked_note(result: Classroom) -> str:
-    return f"Taken as your own columns, and not marked: {listing(result.unmarked, 50)}."
+    return f"Taken as your own, and not marked: {listing(result.unmarked, 50)}."
 
 
 def page(result: Classroom, style: Style) -> list[Block]:
