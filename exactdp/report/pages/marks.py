@@ -5,7 +5,7 @@ from typing import Any
 
 from exactdp.report.blocks import Block, Inline, Mark, Paragraph, Style
 from exactdp.teaching.answers import UNANSWERED, Finding
-from exactdp.teaching.grading import ClassMarks, Marks
+from exactdp.teaching.marks import ClassMarks, Marks
 
 _RIGHT, _WRONG, _UNREAD = Mark("right", True), Mark("WRONG", False), Mark("unread", None)
 _BLANK, _PARTIAL = Mark("blank", None), Mark("partial", None)
