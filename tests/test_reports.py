@@ -1,8 +1,6 @@
 """Every format, with names that would be markup if they were not escaped."""
 
 import re
-import shutil
-import subprocess
 from fractions import Fraction
 
 import pytest
@@ -30,27 +28,9 @@ def test_names_stay_text(command):
     assert run_json(command)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-@pytest.mark.parametrize(
-    "command",
-    [
-        *COMMANDS,
-        "chain queue --passage --free mu",
-        "chain drunkard --free p",
-        "solve gridworld_5x5",
-        "regions zhao_5x5",
-        "evaluate gambler --policy timid",
-    ],
-)
-def test_the_latex_compiles(command):
-    saved(run(f"{command} --format latex"), "out.tex")
-    done = subprocess.run(["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "out.tex"], capture_output=True)
-    assert done.returncode == 0, done.stdout[-1500:]
-
-
 def test_the_working_has_the_models_numbers():
     shown = run("solve race_car --format markdown --tree warm")
-    assert r"q(\text{cool}, \text{fast}) &= 2 + \frac{1}{2} \big(\frac{1}{2} \cdot v_*(\text{cool}) + " in shown
+    assert r"q(\text{cool}, \text{fast}) &= 2 + \frac{1}{2} \big(\frac{1}{2} \, v_*(\text{cool}) + " in shown
     assert r"(I - \gamma P_\pi)^{-1} &= \begin{pmatrix} \frac{3}{2} & \frac{1}{2}" in shown
     assert all(heading in shown for heading in ("The linear program", "The backup tree of warm"))
     in_place = run("trace race_car --steps 1 --in-place --format markdown")

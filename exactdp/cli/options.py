@@ -21,7 +21,7 @@ from exactdp.model.policy import PolicyLike, listed_stages
 from exactdp.numbers.expressions import parameter_name
 from exactdp.numbers.literals import keyed_by_name
 from exactdp.report.blocks import Style
-from exactdp.report.render import FORMATS, require_format, write
+from exactdp.report.render import FORMATS, TYPESET, require_format, write
 
 _READ = ("model", "policy", "behaviour", "initial", "episodes", "answer")
 
@@ -30,7 +30,9 @@ def text_option(name: str, metavar: str, help: str) -> Any:
     return Option(name, metavar=metavar, help=help, show_default=False)
 
 
-Format = Annotated[str, Option("--format", metavar="|".join(FORMATS), help="markdown and latex include the working.")]
+Format = Annotated[
+    str, Option("--format", metavar="FORMAT", help=f"{', '.join(FORMATS)}. The typeset ones add the working.")
+]
 Model = Annotated[str, Argument(metavar="MODEL", help="A file, - for standard input, or an example's name.")]
 PolicyOption = Annotated[
     str | None, text_option("--policy", "POLICY", "A name in the model, uniform, an action, or a file.")
@@ -188,7 +190,7 @@ def reporting(command: Callable[..., Any], hidden: tuple[str, ...] = ()) -> Call
         writes = {"--plot": job.plot, "--certificate": options.get("certificate"), "--save": options.get("save")}
         reads = [(f"the {key}", options[key]) for key in _READ if isinstance(options.get(key), str)]
         refuse_clashes(writes, reads + [("an answer", name) for name in options.get("answers", ())])
-        job.style = Style(job.digits, job.full, working=job.format in ("markdown", "latex"))
+        job.style = Style(job.digits, job.full, working=job.format in TYPESET)
         encoding = encoding_for(job.format)
         with showing_progress():
             if job.plot is not None:

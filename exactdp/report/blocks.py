@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 from exactdp.numbers.rationals import AnyNumber, is_finite, is_rational, size_in_digits
 from exactdp.numbers.text import decimal_text, exact_text, scientific_text
@@ -48,17 +48,22 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Table:
-    """`align` has "l", "r" or "c" for each column. A picture of a grid has no header."""
+    """`align` has "l", "r" or "c" for each column."""
 
     header: Sequence[Inline] | None
     rows: Sequence[Sequence[Inline]]
     align: str
 
 
+class Grid(Table):
+    """The cells of a grid world."""
+
+
 @dataclass(frozen=True)
 class Equations:
-    """Lines of TeX, aligned at their &. Only typeset formats have them."""
+    """Lines of TeX, aligned at their &. Those joined by BREAK stay together. Only typeset formats have them."""
 
+    BREAK: ClassVar[str] = " \\\\\n"
     lines: list[str]
 
 
@@ -70,7 +75,16 @@ class Tree:
     branches: list[tuple[str, list[tuple[str, str]]]]
 
 
-Block: TypeAlias = Heading | Paragraph | Table | Equations | Tree
+@dataclass(frozen=True)
+class Picture:
+    """A picture for LaTeX, and what Markdown shows in its place."""
+
+    tikz: str
+    stand_in: Table | None
+
+
+Block: TypeAlias = Heading | Paragraph | Table | Equations | Tree | Picture
+BLANK = Mark("________", None)  # Room for an answer.
 
 
 @dataclass

@@ -14,6 +14,7 @@ from exactdp.report.blocks import (
     Mark,
     Math,
     Paragraph,
+    Picture,
     Style,
     Table,
 )
@@ -48,11 +49,13 @@ class Markdown:
             )
             return "\n".join(f"| {' | '.join(row)} |" for row in (header, rules, *rows))
         if isinstance(block, Equations):
-            return "$$\n\\begin{aligned}\n" + " \\\\\n".join(block.lines) + "\n\\end{aligned}\n$$"
+            return "$$\n\\begin{aligned}\n" + block.BREAK.join(block.lines) + "\n\\end{aligned}\n$$"
+        if isinstance(block, Picture):
+            return self.block(block.stand_in, first) if block.stand_in else ""
         lines = [f"- ${block.root}$"]
         for action, outcomes in block.branches:
             lines += [f"  - ${action}$", *(f"    - ${edge}$ → ${leaf}$" for edge, leaf in outcomes)]
         return "\n".join(lines)
 
     def document(self, blocks: list[Block]) -> str:
-        return "\n\n".join(self.block(block, position == 0) for position, block in enumerate(blocks))
+        return "\n\n".join(filter(None, (self.block(block, position == 0) for position, block in enumerate(blocks))))

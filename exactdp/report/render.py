@@ -22,7 +22,8 @@ from exactdp.report.latex import Latex
 from exactdp.report.markdown import Markdown
 from exactdp.report.terminal import Terminal
 
-FORMATS = ("table", "json", "markdown", "latex", "csv", "drn")
+FORMATS = ("table", "json", "markdown", "latex", "latex-fragment", "csv", "drn")
+TYPESET = ("markdown", "latex", "latex-fragment")
 _NUMBERS = (
     *("values", "q_values", "start_value", "gain", "bias", "occupancy", "stationary"),
     *("fundamental", "steps_to_absorption", "time_to_absorption", "absorption", "power", "distribution", "passage"),
@@ -72,9 +73,11 @@ def _decimals(data: dict[str, Any], style: Style) -> dict[str, Any]:
 
 
 def _csv(result: Any, pages: ModuleType, style: Style) -> str:
-    """A page may give its own `records`. Otherwise they are its JSON, with a line for each state."""
+    """A page may give its own `records`, or only a `header`. Otherwise it is the JSON, with a line for each state."""
     from exactdp.report.spreadsheet import csv_text, records_by_state
 
+    if hasattr(pages, "header"):
+        return csv_text([], pages.header(result))
     if hasattr(pages, "records"):
         return csv_text(pages.records(result, style))
     if not isinstance(result, Result):
@@ -124,7 +127,7 @@ def write(result: Any, form: str, style: Style, encoding: str = "utf-8", colour:
         if form == "table"
         else Markdown(style)
         if form == "markdown"
-        else Latex(style)
+        else Latex(style, is_fragment=form == "latex-fragment")
     )
     text = writer.document(blocks)
     if not style.shortened:
@@ -145,7 +148,9 @@ def render(
     q: bool = False,
     verbose: bool = False,
 ) -> str:
-    """A model or result as a "table", "json" or "csv"; with the working, as "markdown" or "latex"; a model as "drn".
+    """A model or result as a "table", "json" or "csv", or a model as "drn".
+
+    "markdown", "latex" and "latex-fragment" add the working.
 
     >>> import exactdp
     >>> print(exactdp.render(exactdp.solve(exactdp.load("race_car")), digits=1))  # doctest: +ELLIPSIS
@@ -161,7 +166,7 @@ def render(
     ):
         if given and page_of(result).__name__.rpartition(".")[2] not in pages:
             raise InputError(f"{option}=True adds nothing to the report of a {type(result).__name__}")
-    return write(result, format, Style(digits, full, working=format in ("markdown", "latex"), q=q, verbose=verbose))
+    return write(result, format, Style(digits, full, working=format in TYPESET, q=q, verbose=verbose))
 
 
 def notebook_markdown(result: Any) -> str:

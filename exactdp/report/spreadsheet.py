@@ -31,9 +31,9 @@ def _cell(item: Any) -> str:
     return "'" + text if is_formula else text
 
 
-def csv_text(records: Iterable[Record]) -> str:
+def csv_text(records: Iterable[Record], header: list[str] | None = None) -> str:
     rows = list(records)
-    header = list(dict.fromkeys(key for row in rows for key in row))
+    header = header or list(dict.fromkeys(key for row in rows for key in row))
     limits.require_at_most(len(header), limits.TABLE_COLUMNS, "the number of columns")
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")

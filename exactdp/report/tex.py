@@ -23,7 +23,7 @@ def variable(name: str, power: int = 1) -> str:
     if stem in GREEK.values():
         stem = "\\" + stem
     elif len(stem) != 1 or not stem.isascii() or stem == "_":
-        stem = r"\mathit{" + "".join(c if c.isascii() else f"u{ord(c):x}" for c in stem).replace("_", r"\_") + "}"
+        stem = r"\_".join(rf"\{'mathit' if part.isascii() else 'text'}{{{part}}}" for part in stem.split("_"))
     return stem + f"_{{{digits}}}" * bool(digits) + f"^{{{power}}}" * (power != 1)
 
 
@@ -62,6 +62,6 @@ def matrix(entries: Array, style: Style) -> str:
 
 def name(text: str) -> str | None:
     """A user's name inside a formula; None if it holds anything that some renderer would take for markup."""
-    if not re.fullmatch(r"[A-Za-z0-9_ ,.+-]{1,24}", text):
+    if not re.fullmatch(r"(?!.*(--|,,|  ))([\w ,.+()/=-]|[^\0-\x7f]){1,24}", text) or not text.isprintable():
         return None
     return r"\_".join(rf"\text{{{part}}}" for part in text.split("_"))

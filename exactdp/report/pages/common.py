@@ -8,9 +8,10 @@ from exactdp.numbers.rationals import Extended, is_finite, is_rational, size_in_
 from exactdp.numbers.text import decimal_text, exact_text
 from exactdp.planning.bellman import Values
 from exactdp.questions.results import Cycle
-from exactdp.report.blocks import Block, Exact, Heading, Inline, Paragraph, Style, Table, count
+from exactdp.report.blocks import Block, Exact, Grid, Heading, Inline, Paragraph, Style, Table, count
 
 DECIMAL = "≈ decimal"
+SETTINGS_IN_A_TITLE = 8
 _WIDEST_GRID = 30
 
 
@@ -21,7 +22,7 @@ def title(mdp: MDP, *, without: str = "", with_question: bool = True) -> Heading
         **({"gamma": mdp.discount} if (with_question and mdp.has_discount) or "gamma" in mdp.names_in_rows else {}),
         **mdp.parameters,
     }
-    fixed = [name for name, value in settings.items() if is_rational(value) and name != without][:8]
+    fixed = [name for name, value in settings.items() if is_rational(value) and name != without][:SETTINGS_IN_A_TITLE]
     parts += [(f", {'γ' if name == 'gamma' else name} = ", Exact(settings[name])) for name in fixed]
     parts += [", in continuous time"] * mdp.continuous
     parts += [(", ε-soft with ε = ", Exact(mdp.epsilon))] * bool(mdp.epsilon)
@@ -77,7 +78,7 @@ def value_grid(mdp: MDP, values: Values, style: Style, always_exact: bool = Fals
 def grid(mdp: MDP, cell: Callable[[str], Inline], align: str = "r") -> Table:
     assert mdp.layout is not None
     rows = [["■" if state is None else cell(state) for state in line] for line in mdp.layout.cells]
-    return Table(None, rows, align * len(rows[0]))
+    return Grid(None, rows, align * len(rows[0]))
 
 
 def arrow_grid(mdp: MDP, actions: Mapping[str, Sequence[str] | str]) -> Table:

@@ -133,7 +133,7 @@ def of_budgets(result: "Budgeted", style: Style) -> list[Block]:
         *work.legend(),
         Heading("The linear program"),
         Paragraph("x(s, a) ≥ 0 counts the discounted uses of a in s. After the budgets comes each state's flow."),
-        Equations(lines),
+        Equations([Equations.BREAK.join(lines)]),
         Paragraph("These are positive in the solution. The policy takes each action in proportion to its x."),
         Equations(solution),
         Heading("No policy does better"),

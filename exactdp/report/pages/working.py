@@ -17,9 +17,10 @@ from exactdp.symbolic.closed_form import ClosedForm
 
 _MATRIX_STATES = 16
 _EQUATIONS = 64
-_TERMS_PER_LINE = 6
+_TERMS_PER_LINE = 5
 _TERMS = 18
 _LEAVES = 24
+_CONTINUED = Equations.BREAK + r"&\qquad + "
 LARGEST = 2000
 TOO_LARGE: list[Block] = [Paragraph(f"The working is left out: it is written for up to {LARGEST:,} states.")]
 
@@ -51,7 +52,9 @@ class Working:
     def states(self, model: MDP, only: Mask | None = None) -> list[int]:
         """As many leading states as fit; a cut is noted."""
         wanted = np.ones(model.num_nonterminal, dtype=bool) if only is None else only[model.nonterminal]
-        states, lines = model.nonterminal[wanted].tolist(), np.cumsum(np.diff(model.first_choice)[wanted])
+        by_choice = -(-np.minimum(np.diff(model.transitions.first), _TERMS) // _TERMS_PER_LINE)
+        lines = np.cumsum(np.add.reduceat(by_choice, model.first_choice[:-1])[wanted])
+        states = model.nonterminal[wanted].tolist()
         fitting = max(int((lines <= _EQUATIONS).sum()), 1)
         if self.style.full or fitting >= len(states):
             return list(states)
@@ -82,11 +85,12 @@ class Working:
                     value = f"{next_values}({self.state(target)})"
                 else:
                     value = tex.factor(next_values[target], self.style)
-                terms.append(value if chance == 1 else rf"{tex.factor(chance, given)} \cdot {value}")
+                times = r"\," if isinstance(next_values, str) and not model.is_terminal[target] else r"\cdot"
+                terms.append(value if chance == 1 else f"{tex.factor(chance, given)} {times} {value}")
         reward = tex.number(model.rewards[choice], given)
         if not terms:
             return reward
-        ahead = r" \\ &\qquad + ".join(
+        ahead = _CONTINUED.join(
             " + ".join(terms[i : i + _TERMS_PER_LINE]) for i in range(0, len(terms), _TERMS_PER_LINE)
         )
         if model.discount == 1:
@@ -99,7 +103,7 @@ class Working:
         """Given numbers times symbols."""
         parts = [rf"{tex.number(x, self.style.exactly)} \, {name}" if x != 1 else name for x, name in terms] or ["0"]
         lines = (" + ".join(parts[i : i + 4]) for i in range(0, len(parts), 4))
-        return re.sub(r"\+ -", "- ", r" \\ &\qquad + ".join(lines))
+        return re.sub(r"\+ -", "- ", _CONTINUED.join(lines))
 
     def backups(
         self, model: MDP, now: str, later: str, *, only: Mask | None = None, infinite: Mask | None = None
@@ -114,10 +118,11 @@ class Working:
             if len(choices) == 1:
                 lines.append(f"{now}({name}) &= {q[0]}")
             else:
-                lines += [
+                group = [
                     f"{self.q}({name}, {self.action(c, model)}) &= {own}" for c, own in zip(choices, q, strict=True)
                 ]
-                lines.append(rf"{now}({name}) &= \{model.objective}_a {self.q}({name}, a)")
+                group.append(rf"{now}({name}) &= \{model.objective}_a {self.q}({name}, a)")
+                lines.append(Equations.BREAK.join(group))
         return Equations(lines)
 
     def comparison(
@@ -131,8 +136,9 @@ class Working:
         extra: Callable[[int], str] = lambda choice: "",
     ) -> Equations:
         """The same with the values put in: each action's total, and the winners. `later` may depend on the state."""
-        lines = []
+        groups = []
         for state in self.states(model):
+            lines = []
             name, reads = self.state(state), later(state) if callable(later) else later
             totals = lookahead(model, reads) if q is None else q
             rivals = [c for c in model.choices(state) if (competing is None or competing[c]) and totals[c] == totals[c]]
@@ -157,10 +163,10 @@ class Working:
                 )
                 listed = ", ".join(map(self.number, totals[shown])) if 1 < len(rivals) <= 4 else ""
                 among = rf"\{model.objective} \left\{{{listed}\right\}} = " * bool(listed)
-                lines.append(
-                    rf"{f'{now}({name}) &= ' if now else '& '}{among}{self.number(best)} \quad \text{{by }} {winners}"
-                )
-        return Equations(lines)
+                by = (Equations.BREAK + "&") * (winners.count(" or ") > 1) + rf"\quad \text{{by }} {winners}"
+                lines.append(f"{f'{now}({name}) &= ' if now else '& '}{among}{self.number(best)} {by}")
+            groups.append(Equations.BREAK.join(lines))
+        return Equations(groups)
 
     def matrices(self, form: ClosedForm) -> list[Block]:
         process, style = form.process, self.style
@@ -184,17 +190,19 @@ class Working:
         except InputError as error:
             return [*blocks, Equations(lines), Paragraph(f"{error}.")]
         product = rf"v_\pi = (I - \gamma P_\pi)^{{-1}} r_\pi &= {tex.matrix(form.formulas[process.nonterminal], style)}"
-        return [*blocks, Equations(lines), Equations([inverse]), Equations([product])]
+        return [*blocks, Equations(lines), Equations([inverse, product])]
 
     def linear_program(self) -> list[Block]:
         mdp = self.mdp
-        goal, relation = ("minimise", r"\ge") if mdp.objective == "max" else ("maximise", r"\le")
-        lines = [rf"\text{{{goal}}} \quad & \textstyle\sum_s v(s) \quad \text{{subject to}}"]
-        for state in self.states(mdp):
-            lines += [
+        goal, relation = ("Minimise ", r"\ge") if mdp.objective == "max" else ("Maximise ", r"\le")
+        lines = [
+            Equations.BREAK.join(
                 f"v({self.state(state)}) &{relation} {self.lookahead(mdp, c, 'v')}" for c in self._choices(mdp, state)
-            ]
-        blocks: list[Block] = [Heading("The linear program"), Equations(lines)]
+            )
+            for state in self.states(mdp)
+        ]
+        said = Paragraph((goal, Math(r"\sum_s v(s)", ""), " subject to"))
+        blocks: list[Block] = [Heading("The linear program"), said, Equations(lines)]
         caveat = "At γ = 1, add the same bound against 0 for each state that can stay for ever at reward 0."
         return blocks + [Paragraph(caveat)] * (mdp.discount == 1)
 
