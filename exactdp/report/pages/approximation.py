@@ -72,4 +72,5 @@ def draw(figure: Any, result: Approximation) -> None:
         figure,
         result.mdp.states,
         ({"fixed point": result.values} if result.values else {}) | {"V": result.exact_values},
+        result.mdp,
     )

@@ -29,4 +29,4 @@ def data(result: Query, style: Style) -> dict[str, Any]:
 
 
 def draw(figure: Any, result: Query) -> None:
-    charts.by_state(figure, result.mdp.states, {"value": result.values})
+    charts.by_state(figure, result.mdp.states, {"value": result.values}, result.mdp)
