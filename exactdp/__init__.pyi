@@ -36,6 +36,7 @@ from .symbolic.closed_form import closed_form as closed_form
 from .symbolic.regions import regions as regions
 from .teaching.classroom import grade_class as grade_class
 from .teaching.grading import grade as grade
+from .teaching.sheet import question_sheet as question_sheet
 from .teaching.simulation import monte_carlo as monte_carlo
 from .teaching.simulation import q_learning as q_learning
 from .teaching.traces import trace as trace

@@ -26,6 +26,7 @@ COMMANDS = [
     "grade model.json answer.json",
     "simulate model.json --policy uniform --episodes 5",
     "show model.json",
+    "sheet model.json --policy uniform --ask $x$\\input{x}",
     "chain model.json --policy uniform --passage --steps 2 --start a_b",
     "reach model.json --target a_b --avoid 50% --within 2 --stages",
     "reach model.json --target $x$ --expected steps --policy uniform --free beta",

@@ -28,7 +28,7 @@ def output_of(command):
     result = CliRunner().invoke(app, arguments, catch_exceptions=False)
     if not target:
         return result.output
-    assert result.exit_code == 0
+    assert result.exit_code == 0 or (result.exit_code, arguments[0]) == (1, "grade")  # Some answers are wrong.
     saved(result.stdout, target)
     return ""
 

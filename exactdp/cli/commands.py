@@ -311,6 +311,20 @@ def regions(
     return exactdp.regions(mdp, over, lower=lower, upper=upper, policy=chosen, average=average, per=per)
 
 
+@command
+@reporting
+def sheet(
+    job: Job,
+    model: Model,
+    policy: PolicyOption = None,
+    ask: Annotated[list[str] | None, text_option("--ask", "TEXT", "A question of your own. May be repeated.")] = None,
+) -> Any:
+    """Write a question sheet: the model, its picture and no answers."""
+    refuse_with("sheet, whose numbers are exact", digits=job.digits)
+    mdp = job.load(model)
+    return exactdp.question_sheet(mdp, policy_from(mdp, policy), ask=ask or ())
+
+
 command(teaching.grade)
 
 

@@ -10,11 +10,11 @@ from exactdp.formats.writing import json_lines, to_dict
 from exactdp.model.mdp import MDP
 from exactdp.numbers.expressions import Expression, entry_text
 from exactdp.report import diagrams, painting
-from exactdp.report.blocks import Block, Exact, Inline, Paragraph, Style
+from exactdp.report.blocks import Block, Exact, Inline, Paragraph, Style, Table
 from exactdp.report.pages.common import grid, has_grid, title
 
 
-def page(mdp: MDP, style: Style) -> list[Block]:
+def rows_table(mdp: MDP, style: Style, most: int) -> Table:
     rows = mdp.written
 
     def row(index: int) -> list[Inline]:
@@ -23,9 +23,6 @@ def page(mdp: MDP, style: Style) -> list[Block]:
         names = mdp.states[mdp.choice_state[choice]], mdp.choice_names[choice], mdp.states[rows.target[index]]
         return [*names, *(entry.text if isinstance(entry, Expression) else Exact(entry) for entry in entries)]
 
-    blocks: list[Block] = [title(mdp), *[Paragraph(mdp.description[:2000])] * bool(mdp.description)]
-    if has_grid(mdp, style):
-        blocks.append(grid(mdp, str, "c"))
     header = [
         "state",
         "action",
@@ -33,7 +30,14 @@ def page(mdp: MDP, style: Style) -> list[Block]:
         "rate" if mdp.continuous else "weight" if mdp.normalize else "probability",
         "reward" if mdp.objective == "max" else "cost",
     ]
-    blocks.append(style.table(header, "lllrr", range(len(rows.target)), row, 60))
+    return style.table(header, "lllrr", range(len(rows.target)), row, most)
+
+
+def page(mdp: MDP, style: Style) -> list[Block]:
+    blocks: list[Block] = [title(mdp), *[Paragraph(mdp.description[:2000])] * bool(mdp.description)]
+    if has_grid(mdp, style):
+        blocks.append(grid(mdp, str, "c"))
+    blocks.append(rows_table(mdp, style, 60))
 
     def valued(states: Iterable[int], written: Mapping[int, Any]) -> list[str]:
         return [mdp.states[s] + (f" ({entry_text(written[s])})" if s in written else "") for s in states]
