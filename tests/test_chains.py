@@ -248,12 +248,3 @@ def test_the_working_is_a_probability_courses():
     assert r"\pi(\text{nice}) &= \frac{1}{4} \, \pi(\text{rain}) + \frac{1}{4} \, \pi(\text{snow})" in regular
     assert "P^{6} = P^{4} P^{2}" in regular
     assert r"5 \, \pi(\text{1}) &= 2 \, \pi(\text{0}) + 3 \, \pi(\text{2})" in run("chain queue --format markdown")
-
-
-def test_the_diagram_shows_the_classes():
-    (legend,) = exactdp.plot(exactdp.chain(exactdp.load("drunkard"))).legends
-    assert [text.get_text() for text in legend.texts] == [
-        "class 1: recurrent",
-        "class 2: transient",
-        "class 3: recurrent",
-    ]

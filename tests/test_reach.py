@@ -145,7 +145,7 @@ def test_refusals(options, said):
 def test_the_working_is_first_step_analysis():
     saved(document("a x b 1/2 1", "a x T 1/2 1", "a y pit 1 0", "b x a 1 2", "pit x pit 1 0"))
     shown = run("reach model.json --target T --expected reward --format markdown")
-    assert r"q(\text{a}, \text{x}) &= 1 + \frac{1}{2} \cdot v(\text{b})" in shown
+    assert r"q(\text{a}, \text{x}) &= 1 + \frac{1}{2} \, v(\text{b})" in shown
     assert "Arrival may fail at: pit" in shown
     assert r"v(\text{pit}) &=" not in shown
 
