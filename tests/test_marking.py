@@ -290,7 +290,7 @@ def test_a_bad_cell_costs_only_itself():
     }
     findings = exactdp.grade(exactdp.load("race_car"), answer).findings
     assert [own.verdict for own in findings] == [
-        "wrong",
+        "set aside",
         "right",
         "wrong",
         "set aside",

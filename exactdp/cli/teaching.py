@@ -93,7 +93,7 @@ def marked(
     job: Job, source: Any, answers: list[str], id: str | None, tolerance: str | None, has_start: bool, **question: Any
 ) -> Any:
     """The marks of one answer, of several, or of a class's table. The source and the question are `grade_class`'s."""
-    from exactdp.report.pages.classroom import unmarked_note
+    from exactdp.report.pages.classroom import notes
     from exactdp.teaching.classroom import SUFFIXES
     from exactdp.teaching.grading import Exercise, asking, grade_all, grade_one
 
@@ -101,8 +101,8 @@ def marked(
         if len(answers) > 1:
             raise InputError("a class's table is marked by itself")
         table = exactdp.grade_class(source, answers[0], id=id, tolerance=tolerance, **question)
-        if table.unmarked and job.format == "csv":  # The file has no place for a note.
-            echo(unmarked_note(table), err=True)
+        for note in notes(table) if job.format == "csv" else ():  # The file has no place for them.
+            echo(note, err=True)
         job.status = int(not table.correct)
         return table
     refuse_with("answers in JSON, which their files name", id=id)

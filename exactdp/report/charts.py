@@ -158,6 +158,10 @@ def _errors(axes: Any, run: Any) -> None:
     axes.xaxis.get_major_locator().set_params(integer=True)
     axes.yaxis.set_major_formatter(lambda y, _: f"{10**y:.3g}" if abs(y) < 300 else f"1e{y:.0f}")
     axes.yaxis.get_major_locator().set_params(integer=True)
+    low, high = axes.get_ylim()
+    if high - low < 2:  # Too few powers of ten to label.
+        ticks = np.add.outer(np.arange(math.floor(low), high), np.log10([1, 2, 3, 5, 7])).ravel()
+        axes.set_yticks(ticks[(low <= ticks) & (ticks <= high)])
     axes.set(xlabel="step k", ylabel="error (log scale)", xlim=np.array([-0.03, 1.03]) * max(steps[-1], 1))
     axes.legend()
 

@@ -26,13 +26,12 @@ from exactdp.report.blocks import (
 from exactdp.report.latex_text import escape, in_fonts
 
 _PACKAGES = r"\usepackage{amsmath,amssymb,booktabs,tikz}"
+_PARAGRAPHS = r"\setlength{\parindent}{0pt}\setlength{\parskip}{5pt}\raggedright"
 _PREAMBLE = rf"""\documentclass{{article}}
 \ifdefined\XeTeXversion\else\usepackage[T1]{{fontenc}}\IfFileExists{{lmodern.sty}}{{\usepackage{{lmodern}}}}{{}}\fi
 \usepackage[margin=2cm]{{geometry}}
 {_PACKAGES}
-\setlength{{\parindent}}{{0pt}}
-\setlength{{\parskip}}{{5pt}}
-\raggedright
+{_PARAGRAPHS}
 \begin{{document}}"""
 _FLOW = r"""% \ExactFlow{\item{a}\item{b}} sets its items in columns. All shrink a little if that gains one;
 % an item that is wider than the page shrinks to fit.
@@ -189,5 +188,5 @@ class Latex:
         engine, macros = "xelatex" if fonts else "pdflatex", "\n".join(filter(None, [_FLOW, fonts]))
         if self.is_fragment:
             needs = f"% Include this with \\input, and compile with {engine}. The preamble needs {_PACKAGES}"
-            return f"{needs}\n\\begingroup\n{macros}\n\n{body}\n\\endgroup"
+            return f"{needs}\n\\begingroup{_PARAGRAPHS}\n{macros}\n\n{body}\n\\par\\endgroup"
         return f"% !TeX program = {engine}\n{_PREAMBLE}\n{macros}\n\n{body}\n\n\\end{{document}}"

@@ -10,7 +10,7 @@ from exactdp.numbers.expressions import Expression
 from exactdp.numbers.rationals import Rational, is_formula
 from exactdp.numbers.text import both_texts, exact_text
 from exactdp.teaching.answers import UNANSWERED, Finding, Item, Written, is_blank, read_written
-from exactdp.teaching.typed import typed_flag, typed_number
+from exactdp.teaching.typed import UNREADABLE, typed_flag, typed_number
 
 
 def read_cell(raw: object, constants: Mapping[str, Any], tolerance: Rational | None) -> Written | None:
@@ -24,8 +24,8 @@ def read_cell(raw: object, constants: Mapping[str, Any], tolerance: Rational | N
             return Written(str(raw), math.nan, fault=str(error))
         if (cell := typed_number(raw, constants)).meant is not None:
             return replace(read_written(cell.meant, constants), text=raw, tolerance=tolerance)
-        fault = cell.complaint if cell.is_ambiguous else str(error)
-        return Written(raw, math.nan, fault=fault, is_ambiguous=cell.is_ambiguous) if cell.text else None
+        fault = cell.complaint if cell.fault and cell.fault != UNREADABLE else str(error)
+        return Written(raw, math.nan, fault=fault, is_ambiguous=bool(cell.fault)) if cell.text else None
 
 
 def mark_number(item: Item, written: Written | None, truth: Any, constants: Mapping[str, Any]) -> Finding:
@@ -56,4 +56,4 @@ def gives(formula: Expression, constants: Mapping[str, Any], truth: object) -> b
 def mark_flag(item: Item, raw: object, truth: bool) -> Finding:
     cell = typed_flag("" if raw is None else raw)
     message = cell.complaint if cell.meant is None else f"the answer is {'yes' if truth else 'no'}"
-    return Finding(*item, cell.text, cell.meant is truth, message, set_aside=cell.is_ambiguous)
+    return Finding(*item, cell.text, cell.meant is truth, message, set_aside=bool(cell.fault))

@@ -30,8 +30,11 @@ from exactdp.teaching.headings import (
 from exactdp.teaching.typed import Typed, folded, typed_action, typed_flag, typed_number
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
-_OF_REPLAYS = {"gamma": "gamma", "alpha": "alpha", "α": "alpha", "lambda": "lambda_", "λ": "lambda_"} | dict.fromkeys(
-    ("epsilon", "ε"), "epsilon"
+_DISCOUNTS = dict.fromkeys(("gamma", "discount", "discount factor", "折扣", "折扣因子", "折扣率"), "gamma")
+_OF_REPLAYS = (
+    _DISCOUNTS
+    | {"alpha": "alpha", "α": "alpha", "lambda": "lambda_", "λ": "lambda_"}
+    | dict.fromkeys(("epsilon", "ε"), "epsilon")
 )
 _SUMMARIES = ("total", "sum", "mean", "average", "合计", "总计", "平均", "平均分")
 _NO_QUESTION = "no column is a question. Head them V(state), Q(state, action), policy(state) or the like"
@@ -65,6 +68,9 @@ class Student:
 
     @property
     def feedback(self) -> str:
+        messages = {own.message for own in self.findings.values()}
+        if len(messages) == 1 < self.total == len(self.set_aside):
+            return f"Every question: {messages.pop()}."
         faults = [f"{heading}: {own.message}." for heading, own in self.findings.items() if not own.correct]
         return " ".join(faults + [f"Likely slip: {slip}." for slip in self.slips]) or "All right."
 
@@ -121,7 +127,7 @@ def _setting_columns(source: Any, headings: list[str]) -> dict[str, int]:
         known = _OF_REPLAYS
     else:
         names = ["gamma", *getattr(source, "mdp", source).parameters]
-        known = {name.casefold(): name for name in names} | {name: name for name in names}
+        known = _DISCOUNTS | {name.casefold(): name for name in names} | {name: name for name in names}
     found: dict[str, int] = {}
     for column, heading in enumerate(headings):
         if name := known.get(own := parameter_name(heading), known.get(own.casefold())):
@@ -171,7 +177,7 @@ def _marked(exercise: Exercise, typed: dict[Item, Typed]) -> tuple[dict[Item, Fi
     answer: dict[str, Any] = {}
     found = {}
     for item, cell in typed.items():
-        found[item] = Finding(*item, cell.text, False, cell.complaint, set_aside=cell.is_ambiguous)
+        found[item] = Finding(*item, cell.text, False, cell.complaint, set_aside=bool(cell.fault))
         try:
             _entry(exercise, item)
         except InputError as error:
@@ -237,7 +243,7 @@ def grade_class(
             return InputError("the line has more cells than the header. Is there a decimal comma?")
         given = {key: typed_number(cells[k], ()) for key, k in settings.items()}
         for key in (key for key, own in given.items() if own.meant is None):
-            return InputError(f"the student's {key.rstrip('_')} is {given[key].fault or 'blank'}")
+            return InputError(f"the student's {key.rstrip('_')} is {given[key].fault or 'blank: fill it in'}")
         try:
             return exercise_for(tuple((key, read_number(own.meant)) for key, own in given.items()))
         except InputError as error:

@@ -32,5 +32,6 @@ def question_sheet(mdp: MDP, policy: PolicyLike = None, *, ask: str | Sequence[s
     require_model(mdp)
     asked = (ask,) if isinstance(ask, str) else tuple(map(str, ask))
     if not asked and not mdp.has_discount:
-        raise InputError("the model has no discount, so it has no values to ask for. Give --gamma, or --ask a question")
+        advice = "Give --gamma, or --ask a question" if mdp.has_choice else "Say what to find with --ask TEXT"
+        raise InputError(f"the model has no discount, so it has no values to ask for. {advice}")
     return QuestionSheet(mdp, None if policy is None else Plan.of(mdp, policy), asked)

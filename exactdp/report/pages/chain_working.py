@@ -140,10 +140,12 @@ class _ChainWorking:
                 f"Each power of two is the square of the one before. The order is {self._names(self.chain.everywhere)}."
             )
         )
-        lines = [f"P^{{{steps}}} = {product} &= {tex.matrix(self.chain.power_matrix, self.style)}"]
+        left = " = ".join(dict.fromkeys([f"P^{{{steps}}}", product]))
+        lines = [f"{left} &= {tex.matrix(self.chain.power_matrix, self.style)}"]
         if self.chain.mdp.start is not None:
             law = tex.matrix(self.chain.distribution_vector[None], self.style)
             lines.append(rf"\mu_{{{steps}}} = \mu_0 P^{{{steps}}} &= {law}")
+            blocks.append(Paragraph((Math(r"\mu_0", ""), " is the distribution of the start.")))
         return [*blocks, Equations(lines)]
 
 

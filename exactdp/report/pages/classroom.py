@@ -9,8 +9,13 @@ from exactdp.teaching.classroom import Classroom
 _FEEDBACK = 200
 
 
-def unmarked_note(result: Classroom) -> str:
-    return f"Taken as your own, and not marked: {listing(result.unmarked, 50)}."
+def notes(result: Classroom) -> list[str]:
+    """What is left for the teacher to do."""
+    aside = sum(len(student.set_aside) for student in result.answers.values())
+    return [
+        *[f"Set aside for you to mark, and not counted as right: {count(aside, 'cell')}."] * bool(aside),
+        *[f"Taken as your own, and not marked: {listing(result.unmarked, 50)}."] * bool(result.unmarked),
+    ]
 
 
 def page(result: Classroom, style: Style) -> list[Block]:
@@ -23,12 +28,10 @@ def page(result: Classroom, style: Style) -> list[Block]:
         return [name, f"{student.right} of {student.total}", ", ".join(student.set_aside), feedback]
 
     went: list[list[Inline]] = [[heading, *map(str, own.values())] for heading, own in result.questions.items()]
-    aside = sum(len(student.set_aside) for student in result.answers.values())
     return [
         style.table([result.id, "right", "set aside", "feedback"], "lrll", list(result.answers), row, 200),
         Table(["question", "right", "wrong", "blank", "set aside"], went, "lrrrr"),
-        *[Paragraph(f"Set aside for you to mark, and not counted as right: {count(aside, 'cell')}.")] * bool(aside),
-        *[Paragraph(unmarked_note(result))] * bool(result.unmarked),
+        *map(Paragraph, notes(result)),
     ]
 
 

@@ -10,13 +10,13 @@ from exactdp.model.mdp import MDP
 from exactdp.model.policy import policy_to_dict
 from exactdp.numbers.expressions import entry_text
 from exactdp.report import tikz
-from exactdp.report.blocks import BLANK, Block, Heading, Paragraph, Picture, Style
+from exactdp.report.blocks import BLANK, Block, Heading, Paragraph, Picture, Style, Table
 from exactdp.report.latex_text import escape
 from exactdp.report.pages import model
 from exactdp.report.pages.common import SETTINGS_IN_A_TITLE, decision_text, grid, has_grid, title
 from exactdp.teaching.sheet import QuestionSheet
 
-_ROWS = 1000
+_ROWS, _MATRIX_STATES = 1000, 16
 
 
 def _in_words(item: Any) -> str:
@@ -46,6 +46,18 @@ def _moves(mdp: MDP, style: Style) -> list[Block]:
     ]
 
 
+def _matrix(chain: MDP) -> list[Block]:
+    rows, entries = chain.written, defaultdict[tuple[str, str], list[str]](list)
+    for state, _, target, p, _ in chain.labelled_rows(rows):
+        entries[state, target].append(entry_text(rows.probability.entries[p]))
+    lines = [[s, *(" + ".join(entries[s, t]) or "0" for t in chain.states)] for s in chain.nonterminal_states]
+    kind = "rates" if chain.continuous else "weights" if chain.normalize else "probabilities"
+    return [
+        Paragraph(f"The transition {kind}:"),
+        Table(["from \\ to", *chain.states], lines, "l" + "r" * len(chain.states)),
+    ]
+
+
 def _the_model(sheet: QuestionSheet, style: Style) -> list[Block]:
     mdp, written = sheet.mdp, to_dict(sheet.mdp)
     blocks: list[Block] = [title(mdp), *[Paragraph(mdp.description[:2000])] * bool(mdp.description)]
@@ -56,7 +68,11 @@ def _the_model(sheet: QuestionSheet, style: Style) -> list[Block]:
         blocks.append(cells)
     for time, stage in enumerate(mdp.by_decision if mdp.stages else [mdp]):
         blocks += [Paragraph(f"At decision t = {time}:")] * bool(mdp.stages)
-        blocks += _moves(stage, style) if cells else [model.rows_table(stage, style, _ROWS)]
+        is_bare_chain = not (mdp.has_choice or any(stage.written.reward.entries)) and len(mdp.states) <= _MATRIX_STATES
+        if cells or is_bare_chain:
+            blocks += _moves(stage, style) if cells else _matrix(stage)
+        else:
+            blocks.append(model.rows_table(stage, style, _ROWS))
     said = {
         "Parameters": len(mdp.parameters) >= SETTINGS_IN_A_TITLE and written["parameters"],
         "Terminal": written.get("terminal"),
@@ -95,6 +111,7 @@ def page(sheet: QuestionSheet, style: Style) -> list[Block]:
         Heading("Questions" if sheet.asked else "Question"),
     ]
     blocks += [Paragraph(f"{number}. " * bool(sheet.asked) + text) for number, text in enumerate(questions, 1)]
+    blocks.append(Paragraph("Give numbers as fractions, or to at least three significant digits."))
     if blanks := len(sheet.blanks):
         header, states = ["state", "value", "action"][: 1 + blanks], sheet.mdp.nonterminal_states
         blocks.append(style.table(header, "l" * len(header), states, lambda s: [s, *[BLANK] * blanks], _ROWS))
