@@ -11,7 +11,6 @@ from scipy.optimize import linprog
 
 import exactdp
 from exactdp.questions import budgets
-from exactdp.theorems.conditions import confirm_budgets
 from tests.helpers import run
 
 NAMES = ("fuel", "days", "wear")
@@ -71,7 +70,7 @@ def test_against_the_linear_program(guessing, monkeypatch):
         assert totals(document, best.policy) == best.start_value
         for name, sign, bound in bounds:
             assert sign * best.constraints[name].value == sign * totals(document, best.policy, name) <= sign * bound
-        assert confirm_budgets(best).verified
+        assert exactdp.verify(best).verified
     assert 3 < sum(outcomes) < 30
 
 
@@ -98,9 +97,9 @@ def test_one_budget_is_the_best_mixture_of_two_policies_and_its_multiplier_is_th
 def test_the_check_can_fail():
     best = exactdp.solve_within(exactdp.load("advertising"), "spend <= 12")
     worse = exactdp.solve_within(exactdp.load("advertising"), "spend <= 11")
-    assert not confirm_budgets(replace(best, multipliers=best.multipliers * 2)).verified
-    assert not confirm_budgets(replace(best, occupancy=worse.occupancy)).verified
-    assert not confirm_budgets(replace(worse, occupancy=best.occupancy)).verified
+    assert not exactdp.verify(replace(best, multipliers=best.multipliers * 2)).verified
+    assert not exactdp.verify(replace(best, occupancy=worse.occupancy)).verified
+    assert not exactdp.verify(replace(worse, occupancy=best.occupancy)).verified
 
 
 def test_marking():

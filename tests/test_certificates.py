@@ -119,9 +119,9 @@ def test_no_witness_saves_a_false_fixed_point(exit_reward, value, action):
         ({"transitions": [["a", "x", "T", "1/2", "2"]]}, "state 'a': action 'x': the probabilities do not sum to 1"),
         ({"transitions": [["a", "x", "T", "2", "1"], ["a", "x", "T", "-1", "1"]]}, "not positive"),
         ({"transitions": [["a", "x", "b", "1", "1"]]}, "not declared"),
-        ({"terminal": ["T", "a"]}, "terminal state"),
+        ({"terminal": {"T": "0", "a": "0"}}, "terminal state"),
         ({"parameters": {}}, "unknown key"),
-        ({"horizon": True}, "horizon"),
+        ({"final_values": {}}, "horizon"),
     ],
 )
 def test_the_embedded_model_is_validated(change, message):
@@ -168,3 +168,6 @@ def test_stored_files_of_version_1_still_open(name):
     stored = ROOT / "tests" / "stored"
     mdp = exactdp.load(stored / f"{name}.json")
     assert exactdp.check(stored / f"{name}.certificate-1.json", mdp).verified
+    proof = json.loads((stored / f"{name}.certificate-1.json").read_bytes())
+    proof["values"][mdp.nonterminal_states[0]] = "12345"
+    assert not exactdp.check(proof).verified

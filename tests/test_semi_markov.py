@@ -9,7 +9,6 @@ import pytest
 import sympy
 
 import exactdp
-from exactdp.theorems.conditions import confirm_average
 from tests.helpers import model, run, run_json
 
 STATES = ["a", "b", "c"]
@@ -119,7 +118,7 @@ def test_a_bias_is_right_up_to_one_constant():
 
 def test_the_check_can_fail():
     mdp = exactdp.load("taxicab")
-    assert not confirm_average(replace(exactdp.evaluate_average(mdp, "cruise"), is_optimum=True)).verified
+    assert not exactdp.verify(replace(exactdp.evaluate_average(mdp, "cruise"), is_optimum=True)).verified
 
 
 def test_the_working_of_howard_names_the_winner():

@@ -1,8 +1,8 @@
 """Check an exactdp certificate: python checker.py FILE
 
 This file is all that you need to trust. It uses the standard library alone, solves nothing, and assumes
-nothing about the writer. It accepts only if `values` are the optimal values of the embedded model and
-`policy` attains them. docs/certificates.md gives the format and shows why each condition suffices.
+nothing about the writer. It accepts only if the certificate's claim holds for the model inside it.
+docs/certificates.md gives the format and shows why each condition suffices.
 
 Exit status: 0 accepted, 1 rejected, 2 the file cannot be read.
 """
@@ -11,15 +11,18 @@ import json
 import math
 import re
 import sys
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, reduce
 from typing import Any
 
 INF = math.inf
 # A number is (numerator, denominator > 0), never reduced, since a gcd of long terms is slow.
 Ratio = tuple[int, int]
-Outcomes = list[tuple[str, Ratio]]
+Values = dict[str, Ratio]
 ZERO, ONE = (0, 1), (1, 1)
+OWN = None  # The name of the rows' own reward.
 
 
 class Rejected(Exception):
@@ -62,118 +65,171 @@ def times(x: Ratio, y: Ratio) -> Ratio:
     return x[0] * y[0], x[1] * y[1]
 
 
+def minus(x: Ratio, y: Ratio) -> Ratio:
+    return add(x, (-y[0], y[1]))
+
+
+def total(terms: Iterable[Ratio]) -> Ratio:
+    return reduce(add, terms, ZERO)
+
+
 def excess(x: Ratio, y: Ratio) -> int:
     """An integer with the sign of x - y."""
-    return add(x, (-y[0], y[1]))[0]
+    return minus(x, y)[0]
 
 
+def distribution(chances: list[tuple[str, Ratio]], *place: str) -> tuple[dict[str, int], int]:
+    """Positive whole weights by name, and their sum."""
+    weights, scale = defaultdict[str, int](int), math.lcm(*{bottom for _, (_, bottom) in chances})
+    for name, (top, bottom) in chances:
+        if top <= 0:
+            require(False, "a probability is not positive", *place)
+        weights[name] += top * (scale // bottom)
+    require(sum(weights.values()) == scale, "the probabilities do not sum to 1", *place)
+    return dict(weights), scale
+
+
+def mean(weights: dict[str, int], scale: int, values: Values) -> Ratio:
+    by_denominator = defaultdict[int, int](int)
+    for name, weight in weights.items():
+        top, bottom = values[name]
+        by_denominator[bottom] += weight * top
+    return times(total((top, bottom) for bottom, top in by_denominator.items()), (1, scale))
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An action of a state. A next state's chance is its weight over `scale`. `paid` has expected rewards by name."""
+
+    weights: dict[str, int]
+    scale: int
+    paid: dict[str | None, Ratio]
+
+
+@dataclass(frozen=True)
 class Model:
-    """The embedded model, validated. Costs are negated, so that everything below maximises."""
+    """One decision of the embedded model. Costs are negated, so that everything below maximises."""
 
-    def __init__(self, data: Any) -> None:
-        require(
-            set(data) <= {"gamma", "objective", "horizon", "terminal", "transitions"},
-            "the model has an unknown key",
-        )
-        self.gamma, self.horizon, self.terminal = (
-            number(data["gamma"]),
-            data.get("horizon"),
-            data.get("terminal", []),
-        )
-        self.sign = {"max": 1, "min": -1}[data.get("objective", "max")]
-        require(0 <= self.gamma[0] <= self.gamma[1], "gamma is not between 0 and 1")
-        require(
-            self.horizon is None or (type(self.horizon) is int and self.horizon > 0),
-            "the horizon is not a count",
-        )
-        require(
-            type(self.terminal) is list and all(type(t) is str for t in self.terminal),
-            "terminal is not names",
-        )
-        self.moves: dict[str, dict[str, Outcomes]] = {}
-        self.reward: dict[tuple[str, str], Ratio] = {}
-        self.ties: set[tuple[str, str]] = set()  # The states and actions found to have Q = V, at the first decision.
-        read = lru_cache(None)(number)
-        for row in data["transitions"]:
-            require(type(row) is list and set(map(type, row)) == {str}, "a row is not five strings")
-            (state, action, target), (p, r) = row[:3], map(read, row[3:])
-            require(p[0] > 0, "a probability is not positive", state, action)
-            self.moves.setdefault(state, {}).setdefault(action, []).append((target, p))
-            self.reward[state, action] = add(self.reward.get((state, action), ZERO), times(p, (self.sign * r[0], r[1])))
-        self.states = {*self.moves, *self.terminal}
-        require(len(self.states) == len(self.moves) + len(self.terminal), "a terminal state repeats or has rows")
-        for state, action, outcomes in self.choices():
-            total = ZERO
-            for target, p in outcomes:
-                require(target in self.states, "a next state is not declared", state, action)
-                total = add(total, p)
-            require(total[0] == total[1], "the probabilities do not sum to 1", state, action)
+    moves: dict[str, dict[str, Choice]]
+    ends: Values  # The terminal states.
+    gamma: Ratio
+    sign: int
+    ties: set[tuple[str, str]] = field(default_factory=set)  # The states and actions found to have Q = V.
 
-    def choices(self) -> Iterator[tuple[str, str, Outcomes]]:
-        return ((s, a, outcomes) for s, actions in self.moves.items() for a, outcomes in actions.items())
+    @staticmethod
+    def read(data: Any, rows: Any) -> "Model":
+        gamma, sign = number(data.get("gamma", "1")), {"max": 1, "min": -1}[data.get("objective", "max")]
+        require(0 <= gamma[0] <= gamma[1], "gamma is not between 0 and 1")
+        model, read = Model({}, {}, gamma, sign), lru_cache(None)(number)
+        model.ends.update(model.signed(data["terminal"]))
+        grouped = defaultdict(list)
+        for row in rows:
+            require(type(row) is list and len(row) == 5, "a row is not five strings")
+            grouped[row[0], row[1]].append(row)
+        for (state, action), own in grouped.items():
+            require(type(state) is str and type(action) is str, "a row is not five strings")
+            weights, scale = distribution([(row[2], read(row[3])) for row in own], state, action)
+            paid: dict[str | None, Ratio] = {OWN: total(times(read(row[3]), read(row[4])) for row in own)}
+            paid[OWN] = times((sign, 1), paid[OWN])
+            paid |= {name: read(amounts[state][action]) for name, amounts in data.get("rewards", {}).items()}
+            model.moves.setdefault(state, {})[action] = Choice(weights, scale, paid)
+        states = model.states
+        require(len(states) == len(model.moves) + len(model.ends), "a terminal state has rows")
+        for state, action, targets in model.choices():
+            require(states.issuperset(targets), "a next state is not declared", state, action)
+        return model
 
-    def lookahead(self, state: str, action: str, later: dict[str, Ratio]) -> Ratio:
+    @property
+    def states(self) -> set[str]:
+        return {*self.moves, *self.ends}
+
+    def choices(self) -> Iterator[tuple[str, str, Collection[str]]]:
+        """Each state and action, with the states that it may lead to."""
+        return ((s, a, choice.weights) for s, actions in self.moves.items() for a, choice in actions.items())
+
+    def following(self, policy: Any) -> "Model":
+        """The model whose one action, "given", is what the policy does."""
+        require(set(policy) == set(self.moves), "the policy is not for exactly the non-terminal states")
+        moves = {}
+        for state, actions in self.moves.items():
+            decision = {policy[state]: "1"} if type(policy[state]) is str else policy[state]
+            shares, whole = distribution([(action, number(text)) for action, text in decision.items()], state)
+            mix = [(actions[action], share) for action, share in shares.items()]
+            chances = [(t, (share * w, whole * own.scale)) for own, share in mix for t, w in own.weights.items()]
+            paid = {name: mean(shares, whole, {a: actions[a].paid[name] for a in shares}) for name in mix[0][0].paid}
+            moves[state] = {"given": Choice(*distribution(chances), paid)}
+        return replace(self, moves=moves, ties=set())
+
+    def paying(self, prices: dict[str | None, Ratio]) -> "Model":
+        """The model that maximises a weighted sum of the rewards. Terminal values go with the rows' own."""
+
+        def priced(choice: Choice) -> Choice:
+            return replace(choice, paid={OWN: total(times(choice.paid[name], x) for name, x in prices.items())})
+
+        moves = {s: {a: priced(choice) for a, choice in actions.items()} for s, actions in self.moves.items()}
+        return Model(moves, {s: times(value, prices.get(OWN, ZERO)) for s, value in self.ends.items()}, self.gamma, 1)
+
+    def lookahead(self, state: str, action: str, later: Values) -> Ratio:
         """r + gamma P later."""
-        ahead = ZERO
-        for target, p in self.moves[state][action]:
-            ahead = add(ahead, times(p, later[target]))
-        return add(self.reward[state, action], times(self.gamma, ahead))
+        choice = self.moves[state][action]
+        return add(choice.paid[OWN], times(self.gamma, mean(choice.weights, choice.scale, later)))
 
-    def advantage(self, state: str, action: str, now: dict[str, Ratio], later: dict[str, Ratio]) -> int:
+    def advantage(self, state: str, action: str, now: Values, later: Values) -> int:
         """An integer with the sign of r + gamma P later - now."""
         return excess(self.lookahead(state, action, later), now[state])
 
-    def signed(self, texts: Any) -> dict[str, Ratio]:
+    def signed(self, texts: Any) -> Values:
         return {state: times((self.sign, 1), number(text)) for state, text in texts.items()}
 
-    def claim(self, data: Any) -> tuple[dict[str, Ratio], dict[str, float], dict[str, str]]:
-        """The finite values, the infinite ones and the policy, which must cover exactly the model's states."""
-        values, policy = data["values"], data["policy"]
-        for state in [*self.moves, *self.terminal, *values, *policy]:
-            require(state in values and state in self.states, "has no value, or is not in the model", state)
-            require(
-                policy[state] in self.moves[state] if state in self.moves else state not in policy,
-                "bad action",
-                state,
-            )
+    def order(self, integers: Any) -> dict[str, int]:
+        require(all(type(integers[state]) is int for state in self.states), "a rank or a level is not an integer")
+        return dict(integers)
+
+    def claim(self, data: Any, lost: Collection[str] = ()) -> tuple[Values, dict[str, float], dict[str, str]]:
+        """The finite values, the infinite ones and the policy. The terminal states in `lost` are worth inf."""
+        values, policy, states = data["values"], data["policy"], self.states
+        for state in [*self.moves, *self.ends, *values, *policy]:
+            require(state in values and state in states, "has no value, or is not in the model", state)
+            is_open = policy[state] in self.moves[state] if state in self.moves else state not in policy
+            require(is_open, "bad action", state)
         infinite = {state: self.sign * float(text) for state, text in values.items() if text in ("inf", "-inf")}
         finite = self.signed({state: text for state, text in values.items() if state not in infinite})
-        for state in self.terminal:
-            require(state in finite and finite[state][0] == 0, "a terminal state is worth 0", state)
+        for state, value in self.ends.items():
+            is_right = values[state] == "inf" if state in lost else state in finite and not excess(finite[state], value)
+            require(is_right, "this is not the terminal state's value", state)
         return finite, infinite, policy
 
 
-def check_backup(model: Model, claim: Any, later: dict[str, Ratio] | None) -> dict[str, Ratio]:
+Reader = Callable[[Any, Any], Model]
+
+
+def posed(model: Model, claim: Any, is_given: bool) -> tuple[Model, Any]:
+    """A given policy's answer is the optimum of the model that leaves no other choice."""
+    if not is_given:
+        return replace(model, ties=set()), claim
+    return model.following(claim["policy"]), claim | {"policy": dict.fromkeys(model.moves, "given")}
+
+
+def check_backup(model: Model, claim: Any, later: Values | None = None) -> Values:
     """The values are the best lookahead to `later`, or to themselves, and the policy attains it."""
     values, infinite, policy = model.claim(claim)
     require(not infinite, "a value is infinite, which needs gamma = 1 and no horizon")
-    model.ties.clear()
     for state, action, _ in model.choices():
         advantage = model.advantage(state, action, values, later or values)
         if advantage == 0:
             model.ties.add((state, action))
         require(advantage <= 0, "does better than the claimed value", state, action)
-        require(
-            advantage == 0 or action != policy[state],
-            "the policy falls short of the claimed value",
-            state,
-            action,
-        )
+        is_attained = advantage == 0 or action != policy[state]
+        require(is_attained, "the policy falls short of the claimed value", state, action)
     return values
 
 
 def check_total(model: Model, claim: Any) -> None:
     """gamma = 1. `rank` shows where the policy goes, and `level` where any policy can stay for ever."""
     values, infinite, policy = model.claim(claim)
-    rank, level, potential = claim["rank"], claim["level"], model.signed(claim["potential"])
-    for state in model.states:
-        require(type(rank[state]) is int and type(level[state]) is int, "rank and level must be integers", state)
-    for state, action, outcomes in model.choices():
-        worth, chosen, targets = (
-            infinite.get(state),
-            action == policy[state],
-            [target for target, _ in outcomes],
-        )
+    rank, level, potential = model.order(claim["rank"]), model.order(claim["level"]), model.signed(claim["potential"])
+    for state, action, targets in model.choices():
+        worth, chosen = infinite.get(state), action == policy[state]
         kinds = {infinite.get(target) for target in targets}
         alike = [target for target in targets if infinite.get(target) == worth]
         progress = chosen and any(rank[target] < rank[state] for target in alike)
@@ -217,30 +273,291 @@ def check_total(model: Model, claim: Any) -> None:
                 need(at_rest, "the policy is not shown to end, or to rest at value 0")
 
 
+class Ties:
+    """Which actions some optimal deterministic stationary policy takes at gamma = 1, once check_total has passed.
+
+    Where the value is -inf, all. Where it is finite, an action with Q = V, if play that always takes it in its state
+    can still end or come to rest, by such actions. Rest is a set of states worth 0 that they need never leave.
+    """
+
+    def __init__(self, model: Model, claim: Any) -> None:
+        self.model, self.rank = model, claim["rank"]
+        self.finite, self.infinite, self.policy = model.claim(claim)
+        self.open: dict[str, dict[str, Collection[str]]] = defaultdict(dict)
+        for state, action in model.ties:
+            self.open[state][action] = model.moves[state][action].weights
+        self.rest = self.resting(self.finite.keys() & model.moves, {})
+
+    def resting(self, states: Iterable[str], forced: dict[str, str]) -> set[str]:
+        """The largest set of these states, all worth 0, that open actions need never leave."""
+        rest = {state for state in states if self.finite[state][0] == 0}
+        ways = {state: {forced[state]} if state in forced else set(self.open[state]) for state in rest}
+        users = defaultdict(list)
+        for state, actions in ways.items():
+            for action in actions:
+                for target in self.open[state][action]:
+                    users[target].append((state, action))
+        lost = [target for target in users if target not in rest]
+        for target in lost:
+            for state, action in users[target]:
+                ways[state].discard(action)
+                if not ways[state] and state in rest:
+                    rest.remove(state)
+                    lost.append(state)
+        return rest
+
+    def ahead(self, state: str, action: str, is_goal: Callable[[str], bool]) -> list[str] | None:
+        """The states of the same kind that play can reach if it always takes this action. None if one is a goal."""
+        found, seen = [state], {state}
+        for here in found:
+            for targets in [self.open[state][action]] if here == state else self.open[here].values():
+                for target in targets:
+                    if target not in seen and self.infinite.get(target) == self.infinite.get(state):
+                        if is_goal(target):
+                            return None
+                        seen.add(target)
+                        found.append(target)
+        return found
+
+    def is_optimal(self, state: str, action: str) -> bool:
+        if action == self.policy[state] or self.infinite.get(state) == -INF:
+            return True
+        if action not in self.open[state]:
+            return False
+        is_resting = state in self.rest
+        if is_resting and self.rest.issuperset(self.open[state][action]):
+            return True
+
+        def is_goal(t: str) -> bool:
+            # From a lower rank, the policy ends or rests without ever needing a higher one.
+            return t in self.model.ends or self.rank[t] < self.rank[state] or (t in self.rest and not is_resting)
+
+        ahead = self.ahead(state, action, is_goal)
+        return ahead is None or bool(self.resting(ahead, {state: action}))
+
+
+def check_actions(model: Model, claim: Any, is_total: bool) -> None:
+    """`optimal_actions` lists them all, in every state that is not worth inf."""
+    ties = Ties(model, claim) if is_total else None
+    states = [state for state in model.moves if not ties or ties.infinite.get(state) != INF]
+    require(set(claim["optimal_actions"]) == set(states), "the optimal actions are listed for other states")
+    for state in states:
+        found = [a for a in model.moves[state] if (ties.is_optimal(state, a) if ties else (state, a) in model.ties)]
+        listed = claim["optimal_actions"][state]
+        require(type(listed) is list and sorted(listed) == sorted(found), "its optimal actions are others", state)
+
+
+def check_stages(data: Any, claim: Any, is_given: bool, read: Reader) -> Model:
+    """Backward induction over the horizon, from the final values."""
+    stages = [claim, *claim["later_stages"]]
+    require(type(data["horizon"]) is int and len(stages) == data["horizon"], "the horizon is not the number of stages")
+    require(all(set(stage) == {"values", "policy"} for stage in stages[1:]), "a later stage has an unknown key")
+    if "stages" in data:
+        require("transitions" not in data and len(data["stages"]) == len(stages), "the rows are not one set by stage")
+        models = [read(data, rows) for rows in data["stages"]]
+    else:
+        models = [read(data, data["transitions"])] * len(stages)
+    finals = models[0].signed(data.get("final_values", {}))
+    require(set(finals) <= set(models[0].moves), "a final value is not for a non-terminal state")
+    later = dict.fromkeys(models[0].moves, ZERO) | finals | models[0].ends
+    for decision in reversed(range(len(stages))):
+        try:
+            model, stage = posed(models[decision], stages[decision], is_given)
+            later = check_backup(model, stage, later)
+        except Rejected as fault:
+            raise Rejected(f"stage {decision}: {fault}") from None
+    return model
+
+
+def check_values(data: Any, claim: Any, is_given: bool, read: Reader = Model.read) -> Model:
+    """The expected sum of rewards: over a horizon, with a discount, or in total."""
+    is_total = "horizon" not in data and not excess(number(data["gamma"]), ONE)
+    if "horizon" in data:
+        model = check_stages(data, claim, is_given, read)
+    else:
+        require(not {"stages", "final_values"} & set(data), "stages and final values need a horizon")
+        model, claim = posed(read(data, data["transitions"]), claim, is_given)
+        (check_total if is_total else check_backup)(model, claim)
+    if "optimal_actions" in claim:
+        require(not is_given, "a given policy has no optimal actions")
+        check_actions(model, claim, is_total)
+    return model
+
+
+def stopped(model: Model, claim: Any, on_arrival: str) -> Model:
+    """The model that ends at the targets and at the avoided states."""
+    require(type(claim["target"]) is list and type(claim["avoid"]) is list, "target and avoid are not lists")
+    require(model.states.issuperset(claim["target"] + claim["avoid"]), "a target or an avoided state is unknown")
+    stops = model.states if claim.get("within") == 0 else [*model.ends, *claim["avoid"]]
+    ends = model.signed(dict.fromkeys(stops, "0") | dict.fromkeys(claim["target"], on_arrival))
+    return replace(model, moves={state: own for state, own in model.moves.items() if state not in ends}, ends=ends)
+
+
+def check_chance(data: Any, claim: Any, is_given: bool) -> Model:
+    """The chance of arriving is the total reward if arriving is worth 1 and nothing else pays."""
+    require(type(claim.get("within", 0)) is int, "within is not a count")
+    require(all(row[4] == "0" for row in data["transitions"]), "a row pays something")
+    data = data | {"gamma": "1"} | ({"horizon": claim["within"]} if claim.get("within") else {})
+    return check_values(data, claim, is_given, lambda *parts: stopped(Model.read(*parts), claim, "1"))
+
+
+def check_arrival(data: Any, claim: Any, is_given: bool) -> Model:
+    """The expected total until arrival, which is inf under a policy that may never arrive."""
+    model, claim = posed(stopped(Model.read(data, data["transitions"]), claim, "0"), claim, is_given)
+    values, lost, policy = model.claim(claim, set(model.ends) - set(claim["target"]))
+    rank = model.order(claim["rank"])
+    require("-inf" not in claim["values"].values(), "a total is -inf")
+    for state, action, targets in model.choices():
+        chosen, risks = action == policy[state], [target for target in targets if target in lost]
+        if state not in lost and not risks:
+            advantage = model.advantage(state, action, values, values)
+            require(advantage == 0 if chosen else advantage <= 0, "contradicts the claimed value", state, action)
+        # The least total is inf only if every policy may fail, and the greatest is finite only if none may.
+        if chosen or (state in lost) == (model.sign < 0):
+            if state in lost:
+                stays = all(target in lost and rank[target] == rank[state] for target in targets)
+                require(stays or any(rank[t] < rank[state] for t in risks), "may surely arrive", state, action)
+            else:
+                require(not risks and any(rank[t] < rank[state] for t in targets), "may never arrive", state, action)
+    return model
+
+
+def check_gain(data: Any, claim: Any, is_given: bool) -> Model:
+    """No action improves g = Pg, h = r - time g + Ph or w = Pw - time h, in that order, and the policy keeps all."""
+    model = Model.read(data, data["transitions"])
+    require(not any(top for top, _ in model.ends.values()), "a terminal state has a value")
+    for state, action, _ in model.choices() if "per" in claim else ():
+        require(type(claim["per"]) is str and model.moves[state][action].paid[claim["per"]][0] > 0, "takes no time")
+    model, claim = posed(model, claim, is_given)
+    g, infinite, policy = model.claim(claim | {"values": claim["gain"]})
+    h, w = model.signed(claim["bias"]), model.signed(claim["third"])
+    if "reference" in claim:
+        require(h[claim["reference"]][0] == 0, "the bias is not 0 at the reference")
+        h = {state: add(value, times((model.sign, 1), number(claim["offset"]))) for state, value in h.items()}
+    require(not infinite and set(h) == model.states, "the gain and the bias are not numbers for exactly the states")
+    require(not any(h[state][0] or w[state][0] for state in model.ends), "a terminal state has a bias")
+    for state, action, _ in model.choices():
+        choice = model.moves[state][action]
+        time = choice.paid[claim["per"]] if "per" in claim else ONE
+        paid = ZERO, minus(choice.paid[OWN], times(time, g[state])), minus(ZERO, times(time, h[state]))
+        leads = (
+            excess(add(amount, mean(choice.weights, choice.scale, x)), x[state])
+            for amount, x in zip(paid, (g, h, w), strict=True)
+        )
+        lead = next(filter(None, leads), 0)
+        require(lead == 0 if action == policy[state] else lead <= 0, "contradicts the gain or the bias", state, action)
+    return model
+
+
+def check_budgets(data: Any, claim: Any, _: bool) -> Model:
+    """The policy keeps the budgets, and earns the most that any policy can when they are charged at the multipliers."""
+    model, start = Model.read(data, data["transitions"]), start_of(data)
+    require(excess(number(data["gamma"]), ONE) < 0, "budgets need gamma < 1")
+    require(set(claim["constraints"]) == set(claim["budgets"]), "the constraints are not those of the budgets")
+    chain, only = posed(model, claim, is_given=True)
+
+    def followed(name: str | None, values: Any) -> Ratio:
+        return mean(*start, check_backup(chain.paying({name: ONE}), only | {"values": values}))
+
+    earned, allowance = followed(OWN, claim["earned"]), ZERO
+    require(not excess(earned, times((model.sign, 1), number(claim["start_value"]))), "the policy earns another value")
+    prices: dict[str | None, Ratio] = {OWN: ONE}
+    for name, (relation, bound) in claim["budgets"].items():
+        sign, spent = {"<=": 1, ">=": -1}[relation], followed(name, claim["spent"][name])
+        value, multiplier = (number(claim["constraints"][name][key]) for key in ("value", "multiplier"))
+        require(not excess(spent, value) and sign * excess(spent, number(bound)) <= 0, f"the budget {name!a} is off")
+        require(multiplier[0] >= 0, f"the multiplier of {name!a} is negative")
+        prices[name] = times((-sign, 1), multiplier)
+        allowance = minus(allowance, times(prices[name], number(bound)))
+    most = add(mean(*start, check_backup(model.paying(prices), claim["priced"])), allowance)
+    require(not excess(earned, most), "the multipliers do not show that no policy does better")
+    return model
+
+
+def start_of(data: Any) -> tuple[dict[str, int], int]:
+    return distribution([(state, number(chance)) for state, chance in data["start"].items()])
+
+
+def check_start(data: Any, values: Any, claimed: Any) -> None:
+    weights, scale = start_of(data)
+    if infinite := {values[state] for state in weights} & {"inf", "-inf"}:
+        require(infinite == {claimed}, "the start's value is another")
+    else:
+        found = mean(weights, scale, {state: number(values[state]) for state in weights})
+        require(not excess(found, number(claimed)), "the start's value is another")
+
+
+# By subject: the check, and the further keys of the certificate and of its model. Any other might pass for proved.
+SUBJECTS: dict[str, tuple[Callable[[Any, Any, bool], Model], str, str]] = {
+    "values": (
+        check_values,
+        "values optimal_actions later_stages rank level potential",
+        "gamma horizon stages final_values",
+    ),
+    "chance": (check_chance, "values target avoid within later_stages rank level potential", ""),
+    "total": (check_arrival, "values target avoid expected rank", ""),
+    "gain": (check_gain, "gain bias per reference offset third", "rewards"),
+    "within budgets": (check_budgets, "budgets constraints earned spent priced", "gamma rewards"),
+}
+
+
+def upgraded(certificate: Any) -> Any:
+    """A certificate of version 1 claims the optimal values, and lists terminal states that are worth 0."""
+    version, data = certificate["version"], certificate["model"]
+    require(type(version) is int and version in (1, 2), "this checker reads versions 1 and 2")
+    if version == 2:
+        return certificate
+    require(set(data) <= {"gamma", "objective", "horizon", "terminal", "transitions"}, "the model has an unknown key")
+    require(type(data.get("terminal", [])) is list, "terminal is not names")
+    data = {key: item for key, item in data.items() if item is not None or key != "horizon"}
+    kept = {"values", "policy", "later_stages", "rank", "level", "potential"} & set(certificate)
+    data["terminal"] = dict.fromkeys(data.get("terminal", []), "0")
+    return {"version": 2, "claim": "optimal values", "model": data} | {key: certificate[key] for key in kept}
+
+
 def check(certificate: Any) -> Model:
-    """Return the model if the certificate proves its claim about it. Otherwise raise Rejected."""
+    """Return the model's first decision if the certificate proves its claim. Otherwise raise Rejected."""
     try:
-        version = certificate["version"]
-        require(type(version) is int and version == 1, "this checker reads version 1")
-        model = Model(certificate["model"])
-        if model.horizon is not None:
-            stages = [certificate, *certificate["later_stages"]]
-            require(len(stages) == model.horizon, "there must be one stage for each step of the horizon")
-            later = dict.fromkeys(model.states, ZERO)
-            for decision in reversed(range(model.horizon)):
-                try:
-                    later = check_backup(model, stages[decision], later)
-                except Rejected as fault:
-                    raise Rejected(f"stage {decision}: {fault}") from None
-        elif excess(model.gamma, ONE) < 0:
-            check_backup(model, certificate, None)
-        else:
-            check_total(model, certificate)
+        claim = upgraded(certificate)
+        data, (kind, subject) = claim["model"], claim["claim"].split(" ", 1)
+        require(kind == "optimal" or (kind == "policy" and subject != "within budgets"), "the claim is unknown")
+        check_subject, keys, of_model = SUBJECTS[subject]
+        require(set(claim) <= {*keys.split(), "version", "claim", "model", "policy", "start_value"}, "an unknown key")
+        known = {*of_model.split(), "objective", "terminal", "transitions", "start"}
+        require(set(data) <= known, "the model has an unknown key")
+        require(type(data["terminal"]) is dict, "terminal is not values by name")
+        model = check_subject(data, claim, kind == "policy")
+        if "start_value" in claim and subject != "within budgets":
+            check_start(data, claim["gain" if subject == "gain" else "values"], claim["start_value"])
     except KeyError as error:
         raise Rejected(f"{ascii(error.args[0])[:80]} is missing or unknown") from None
-    except (TypeError, ValueError, AttributeError, RecursionError):
+    except (TypeError, ValueError, AttributeError, IndexError, RecursionError):
         raise Rejected("a part of the certificate has the wrong shape") from None
     return model
+
+
+def statement(certificate: Any, model: str = "its own model") -> str:
+    """What an accepted certificate proves."""
+    claim = upgraded(certificate)
+    (kind, subject), data = claim["claim"].split(" ", 1), claim["model"]
+    if subject == "within budgets":
+        budgets = ", ".join(f"{name!r} {' '.join(budget)}" for name, budget in claim["budgets"].items())
+        return f"no policy of {model} does better from the start within the budgets {budgets}"
+
+    def some(states: list[str]) -> str:
+        return ", ".join(map(repr, states[:5])) + f" or {len(states) - 5:,} more" * (len(states) > 5) or "nothing"
+
+    if subject in ("chance", "total"):
+        said = f"{'chances of' if subject == 'chance' else 'expected totals until'} reaching {some(claim['target'])}"
+        said += f" before {some(claim['avoid'])}" * bool(claim["avoid"])
+        said += f" within {claim.get('within')} steps" * ("within" in claim) + " from"
+        best = "the least possible" if data.get("objective") == "min" else "the greatest possible"
+    else:
+        per = f" per {claim.get('per')!r}" * ("per" in claim)
+        said, best = "values of" if subject == "values" else f"gains{per} and biases of", "optimal"
+    states = len(claim["gain" if subject == "gain" else "values"])
+    verdict = "the policy's" if kind == "policy" else f"{best}, and the policy attains them"
+    return f"the {said} all {states:,} states of {model} are {verdict}"
 
 
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -258,11 +575,11 @@ def main(arguments: list[str]) -> int:
         print(f"usage: python checker.py FILE\ncannot read a certificate: {error}", file=sys.stderr)
         return 2
     try:
-        model = check(certificate)
+        check(certificate)
     except Rejected as fault:
         print(f"rejected: {fault}")
         return 1
-    print(f"accepted: the values of all {len(model.states)} states are optimal, and the policy attains them")
+    print(f"accepted: {statement(certificate).encode('ascii', 'backslashreplace').decode()}")
     return 0
 
 

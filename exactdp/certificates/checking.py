@@ -5,18 +5,19 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
+import numpy as np
 from gmpy2 import mpq
 
 from exactdp.base.arrays import collector_paused
 from exactdp.base.errors import InputError, quote
 from exactdp.base.progress import announce
-from exactdp.certificates import checker
-from exactdp.certificates.plain import as_plain
+from exactdp.certificates import checker, models
 from exactdp.formats.json_text import read_file
-from exactdp.formats.writing import row_form
 from exactdp.model.equality import laws
 from exactdp.model.mdp import MDP
 from exactdp.model.result import Reportable
+from exactdp.questions.average import AverageReward
+from exactdp.questions.reach import Reach
 
 
 @dataclass(frozen=True)
@@ -30,21 +31,42 @@ class Verdict(Reportable, page="verdict"):
         return self.verified
 
 
-def _difference(embedded: Mapping[str, Any], mdp: MDP) -> str | None:
-    wanted = row_form(mdp, mdp.discount, mdp.transitions)
+def _wanted(proof: Mapping[str, Any], mdp: MDP) -> dict[str, Any]:
+    """The model that the certificate would hold, had its question been asked of `mdp`."""
+    subject = proof["claim"].split(" ", 1)[1]
+    if subject == "values":
+        return models.for_values(mdp)
+    if subject == "within budgets":
+        return models.for_budgets(mdp, proof["budgets"])
+    if subject == "gain":
+        per = proof.get("per", models.TIME if mdp.continuous else None)
+        return models.for_gain(AverageReward(None if per == models.TIME else per).timed(mdp), per)
+    mdp.require_stationary("reach")
+    nowhere, expected = np.zeros(len(mdp.states), dtype=bool), str(proof.get("expected", "reward"))
+    objective = proof["model"].get("objective", "max")
+    return models.for_reach(mdp, Reach(nowhere, nowhere, objective, expected=expected if subject == "total" else None))
+
+
+def _numbers(item: Any) -> Any:
+    return {key: _numbers(part) for key, part in item.items()} if isinstance(item, Mapping) else mpq(item)
+
+
+def _difference(proof: Mapping[str, Any], mdp: MDP) -> str | None:
+    embedded, wanted = proof["model"], _wanted(proof, mdp)
     if embedded == wanted:
         return None
-    settings = [
-        {"gamma": mpq(d["gamma"]), "objective": d.get("objective", "max"), "horizon": d.get("horizon")}
-        | {"terminal": set(d.get("terminal", []))}
-        for d in (embedded, wanted)
-    ]
-    for key in settings[0]:
-        if settings[0][key] != settings[1][key]:
+    if embedded.get("objective", "max") != wanted["objective"]:
+        return quote("objective")
+    # A certificate may have a start of its own, which matters only to the start's value.
+    for key in ("gamma", "horizon", "terminal", "final_values", "rewards", *["start"] * ("start_value" in proof)):
+        if _numbers(embedded.get(key, {})) != _numbers(wanted.get(key, {})):
             return quote(key)
-    theirs, ours = (laws((s, a, t, mpq(p), mpq(r)) for s, a, t, p, r in d["transitions"]) for d in (embedded, wanted))
-    differing = (choice for choice in (*ours, *theirs) if ours.get(choice) != theirs.get(choice))
-    return next((f"state {quote(state)}, action {quote(action)}" for state, action in differing), None)
+    tables = [data.get("stages") or [data["transitions"]] for data in (embedded, wanted)]
+    for stage in range(max(map(len, tables))):
+        theirs, ours = (laws((s, a, t, mpq(p), mpq(r)) for s, a, t, p, r in own[stage % len(own)]) for own in tables)
+        for state, action in (choice for choice in (*ours, *theirs) if ours.get(choice) != theirs.get(choice)):
+            return f"state {quote(state)}, action {quote(action)}"
+    return None
 
 
 def check(certificate: str | PathLike[str] | Mapping[str, Any], model: MDP | None = None) -> Verdict:
@@ -64,12 +86,9 @@ def check(certificate: str | PathLike[str] | Mapping[str, Any], model: MDP | Non
         if not isinstance(data, Mapping) or "version" not in data:
             raise InputError('this is not a certificate: it has no "version". "solve --certificate FILE" writes one')
         try:
-            states = len(checker.check(data).states)
+            checker.check(data)
         except checker.Rejected as fault:
             return Verdict(False, str(fault)[:500])
-        if model is not None and (place := _difference(data["model"], as_plain(model))):
+        if model is not None and (place := _difference(checker.upgraded(data), model)):
             return Verdict(False, f"the proof is sound, but for another model: they differ at {place}")
-    if model is not None and not model.is_plain:
-        return Verdict(True, "the values of the given model are optimal at every stage, and the policy attains them")
-    subject = "the given model" if model else "its own model"
-    return Verdict(True, f"the values of all {states:,} states of {subject} are optimal, and the policy attains them")
+    return Verdict(True, checker.statement(data, "its own model" if model is None else "the given model")[:1000])

@@ -1,136 +1,172 @@
-"""A solution with the witnesses that let checker.py confirm it in a few passes."""
+"""An answer as a claim about a model, with the witnesses that let checker.py confirm it in a few passes."""
 
-from dataclasses import replace
-from fractions import Fraction
+import math
+from collections.abc import Iterable, Mapping
 from functools import singledispatch
+from os import PathLike
 from typing import Any
 
 import numpy as np
-from gmpy2 import mpq
 
-from exactdp.base.arrays import Indices, Mask, collector_paused, mask_of, objects
-from exactdp.base.errors import InputError
+from exactdp.base.arrays import collector_paused, objects
+from exactdp.base.errors import InputError, at
+from exactdp.base.files import write_text
 from exactdp.base.progress import announce
-from exactdp.certificates.plain import as_plain
-from exactdp.engine.cycles import find_cycles
-from exactdp.engine.linear.solve import fixed_point
-from exactdp.engine.problem import STOP, Problem
-from exactdp.engine.structure import (
-    attractor,
-    closed_classes,
-    end_components,
-    marking,
-    renewal_states,
-    steps_to,
-    stopping_at,
-)
-from exactdp.formats.writing import row_form
+from exactdp.certificates import models, witnesses
+from exactdp.formats.json_text import require_readable
+from exactdp.formats.writing import json_lines
+from exactdp.model.derived import induced_chain
 from exactdp.model.mdp import MDP
-from exactdp.numbers.rationals import ZERO
 from exactdp.numbers.text import exact_text
+from exactdp.planning.bellman import with_terminals
 from exactdp.questions.asking import solve
-from exactdp.questions.horizon import HorizonSolution
-from exactdp.questions.results import Solution
+from exactdp.questions.average import Average
+from exactdp.questions.budgets import Budgeted
+from exactdp.questions.query import Query
+from exactdp.questions.reach import ArrivalSolution, Reachability
+from exactdp.questions.results import Evaluation, Solution
 from exactdp.questions.total import TotalSolution
 
-VERSION = 1
+VERSION = 2
+Claim = dict[str, Any]
 
 
-def certificate(solution: Solution) -> dict[str, Any]:
-    """A proof of the solution's values and policy, as data that `json.dump` and `exactdp.check` accept.
+def certificate(result: object, path: str | PathLike[str] | None = None) -> dict[str, Any]:
+    """A proof of a result in numbers, as data that `json.dump` and `exactdp.check` accept.
+
+    With a `path` it is saved too: as JSON, or as a theorem of Lean 4 if the name ends in .lean.
 
     >>> import exactdp
     >>> proof = exactdp.certificate(exactdp.solve(exactdp.load("chain4")))
-    >>> list(proof), proof["values"]["s1"]
-    (['version', 'values', 'policy', 'model'], '48820/1813')
+    >>> proof["claim"], proof["values"]["s1"]
+    ('optimal values', '48820/1813')
     """
-    if not isinstance(solution, Solution):
-        raise InputError("a certificate is for the result of solve")
-    solution = solution if solution.mdp.is_plain else solve(as_plain(solution.mdp))
     announce("writing the certificate")
-    mdp = solution.mdp
     with collector_paused():
-        return {
-            "version": VERSION,
-            **claim_of(solution),
-            **_witnesses(solution),
-            "model": row_form(mdp, mdp.discount, mdp.transitions),
-        }
+        proof = {"version": VERSION} | _claim(result)
+    if path is not None:
+        text = json_lines(proof)
+        with at("the certificate is too large to be read back"):
+            require_readable(text.encode())
+        write_text(text, path)
+    return proof
 
 
-def claim_of(solution: Solution) -> dict[str, Any]:
-    return {
-        "values": {state: exact_text(v) for state, v in solution.values.items()},
-        "policy": dict(solution.policy),
-    }
+def _texts(numbers: Mapping[str, Any]) -> dict[str, str]:
+    return {name: exact_text(number) for name, number in numbers.items()}
+
+
+def _by_state(mdp: MDP, numbers: Iterable[Any]) -> dict[str, str]:
+    return dict(zip(mdp.states, map(exact_text, numbers), strict=True))
+
+
+def _decisions(policy: Mapping[str, Any]) -> dict[str, Any]:
+    return {state: own if isinstance(own, str) else _texts(own) for state, own in policy.items()}
+
+
+def answer_of(result: Solution | Evaluation | Reachability) -> Claim:
+    return {"values": _texts(result.values), "policy": _decisions(result.policy)}
+
+
+def _start(value: Any) -> Claim:
+    """A start that risks both infinities has no value to claim."""
+    return {} if value is None or value != value else {"start_value": exact_text(value)}
 
 
 @singledispatch
-def _witnesses(solution: Solution) -> dict[str, Any]:
-    """What the checker needs beside the claim. With a discount it needs nothing."""
-    return {}
+def _claim(result: object) -> Claim:
+    raise InputError("a certificate is for the numbers that solve, evaluate, reach or query give, and not for formulas")
 
 
-@_witnesses.register
-def _later_stages(solution: HorizonSolution) -> dict[str, Any]:
-    return {"later_stages": [claim_of(stage) for stage in solution.stages[1:]]}
+def claim_of_values(result: Solution | Evaluation) -> Claim:
+    """Without the optimal actions, which may take longer to find than all the rest."""
+    solved = result.chain if isinstance(result, Evaluation) else result
+    claim = {"claim": f"{'optimal' if solved is result else 'policy'} values"} | answer_of(result)
+    claim |= _start(result.start_value)
+    if result.mdp.horizon is not None:
+        claim["later_stages"] = [answer_of(stage) for stage in result.stages[1:]]
+    elif isinstance(solved, TotalSolution):
+        claim |= witnesses.of_total_reward(solved)
+    return claim | {"model": models.for_values(result.mdp)}
 
 
-@_witnesses.register
-def _ranks_and_potentials(solution: TotalSolution) -> dict[str, Any]:
-    mdp, problem, total, policy = solution.mdp, solution.problem, solution.total, solution.choices
-    unbounded, doomed = total.survey.unbounded, ~total.survey.safe
-    finite, followed = ~unbounded & ~doomed, marking(problem, policy)
-    recurrent = closed_classes(problem, policy)
-    earning = np.where(unbounded & (recurrent >= 0), policy, STOP)
-    renewals = renewal_states(problem, earning)
-    cut = mask_of(renewals, problem.size)
+_claim.register(Evaluation, claim_of_values)
 
-    rank = steps_to(problem, followed & finite[problem.state], finite & (recurrent >= 0), or_ending=True)
-    rank[:-1][unbounded] = steps_to(problem, followed, cut, or_ending=False)[:-1][unbounded]
-    level = _levels(problem, total.tight, from_sink=True)
-    potential: dict[int, Fraction] = {}
-    if doomed.any():
-        level[:-1][doomed] = _levels(problem, doomed[problem.state], from_sink=False)[:-1][doomed]
-        potential |= _losing_potential(mdp, problem, doomed)
-    if cut.any():
-        # The reward until the next renewal: a step from a renewal state raises it by what one cycle earns.
-        until_cut = fixed_point(problem.policy_rows(stopping_at(earning, renewals))).fractions()
-        potential |= {state: until_cut[state] for state in np.flatnonzero(earning >= 0).tolist()}
+
+@_claim.register
+def _of_optimum(result: Solution) -> Claim:
+    claim, unbounded = claim_of_values(result), result.mdp.sign * math.inf
+    actions = {state: list(own) for state, own in result.bounded_actions.items() if result.values[state] != unbounded}
+    return claim | {"optimal_actions": actions, "model": claim.pop("model")}
+
+
+@_claim.register
+def _of_reach(result: Reachability) -> Claim:
+    mdp, question, solved = result.mdp, result.question, result.solution
+    stops, names = question.target | question.avoid | mdp.is_terminal, objects(mdp.states)
+    acting = names[~stops].tolist() * (question.within != 0)
+
+    def answer(stage: Reachability) -> Claim:
+        return {"values": _texts(stage.values), "policy": _decisions({state: stage.policy[state] for state in acting})}
+
+    subject = "chance" if question.expected is None else "total"
+    claim = {"claim": f"{'optimal' if result.followed is None else 'policy'} {subject}"} | answer(result)
+    claim |= _start(result.start_value) | {"target": names[question.target].tolist()}
+    claim["avoid"] = names[question.avoid].tolist()
+    if isinstance(solved, ArrivalSolution):
+        assert result.failing is not None
+        rank = np.append(witnesses.of_arrival(solved, result.failing), 0)[mdp.position]
+        claim |= {"expected": question.expected, "rank": mdp.by_state(np.where(stops, 0, rank).tolist())}
+    elif isinstance(solved, TotalSolution):
+        # The stopped model goes from the states where play stops to an end of its own, which is its last state.
+        for key, own in witnesses.of_total_reward(solved).items():
+            *by_state, end = own.values() or [0]
+            claim[key] = own and mdp.by_state(np.where(stops, end, by_state).tolist())
+    elif question.within:
+        claim |= {"within": question.within, "later_stages": list(map(answer, result.stages[1:]))}
+    else:
+        claim |= {"within": 0, "potential": {}} | dict.fromkeys(("rank", "level"), dict.fromkeys(mdp.states, 0))
+    return claim | {"model": models.for_reach(mdp, question)}
+
+
+@_claim.register
+def _of_query(result: Query) -> Claim:
+    if result.is_settled_early:
+        raise InputError("the bound on the steps is too large for a certificate, which holds every stage")
+    return _claim(result.answer)
+
+
+@_claim.register
+def _of_average(result: Average) -> Claim:
+    mdp, question = result.mdp, result.question
+    if result.timed.variable is not None:
+        return _claim(None)
+    claim: Claim = {"claim": f"{'optimal' if result.is_optimum else 'policy'} gain"}
+    claim |= {"gain": _texts(result.gain), "bias": _texts(result.bias), "policy": _decisions(result.policy)}
+    claim |= _start(result.start_value) | {"third": _by_state(mdp, with_terminals(mdp, result.expansion.third))}
+    if question.per is not None or mdp.continuous:
+        claim["per"] = question.per or models.TIME
+    if question.reference is not None:
+        offset = with_terminals(mdp, result.expansion.bias)[mdp.state_index(question.reference)]
+        claim |= {"reference": question.reference, "offset": exact_text(offset)}
+    return claim | {"model": models.for_gain(result.timed, claim.get("per"))}
+
+
+@_claim.register
+def _of_budgets(result: Budgeted) -> Claim:
+    mdp, names = result.mdp, [budget.name for budget in result.budgets]
+    earned = solve(induced_chain(mdp, result.followed)).vector * mdp.sign
+    spent = (solve(induced_chain(mdp.with_reward(name), result.followed)).values for name in names)
+    # The priced model pays the terminal values on the way, so they are put back at the terminal states.
+    priced = result.priced.vector + mdp.ends * mdp.sign
     return {
-        "rank": mdp.by_state(rank[mdp.position].tolist()),
-        "level": mdp.by_state(level[mdp.position].tolist()),
-        "potential": {
-            mdp.nonterminal_states[state]: exact_text(value * mdp.sign) for state, value in potential.items()
-        },
+        "claim": "optimal within budgets",
+        "start_value": exact_text(result.start_value),
+        "policy": _decisions(result.policy),
+        "constraints": {name: _texts(vars(own)) for name, own in result.constraints.items()},
+        "budgets": {own.name: ["<=" if own.sign > 0 else ">=", exact_text(own.bound)] for own in result.budgets},
+        "earned": _by_state(mdp, earned),
+        "spent": dict(zip(names, map(_texts, spent), strict=True)),
+        "priced": {"values": _by_state(mdp, priced), "policy": dict(result.priced.policy)},
+        "model": models.for_budgets(mdp, names),
     }
-
-
-def _levels(problem: Problem, allowed: Mask, *, from_sink: bool) -> Indices:
-    """An order in which each allowed choice stays within its end component, or may lead to an earlier one."""
-    inside, group = end_components(problem, allowed)
-    leaving = allowed & ~inside
-    removed = mask_of(group[np.flatnonzero(problem.states_with(allowed))], problem.size + 1)
-    removed[group[problem.state[leaving]]] = False
-    removed[group[-1]] = from_sink
-    order = attractor(problem, leaving, group, removed)[1]
-    level = np.zeros(problem.size + 1, dtype=np.intp)
-    level[order] = np.arange(len(order))
-    return level[group]
-
-
-def _losing_potential(mdp: MDP, problem: Problem, doomed: Mask) -> dict[int, Fraction]:
-    """U with U > r + PU on the end components of the doomed states: a potential for slightly higher rewards."""
-    inside = end_components(problem, doomed[problem.state])[0]
-    states, potential = np.flatnonzero(problem.states_with(inside)).tolist(), [Fraction(0)] * problem.size
-    trapped, bonus = problem.restricted(inside, ~problem.states_with(inside)), mpq(1, 2)
-    rewards = objects([*(mdp.rewards * mdp.sign), ZERO])[trapped.origin]
-    while (trapped.reward_sign[trapped.origin >= 0] >= 0).any():
-        cycles = find_cycles(
-            replace(trapped, rows=trapped.rows.with_constants(rewards + bonus), origin=np.arange(len(rewards)))
-        )
-        if (cycles.earning < 0).all():
-            potential = cycles.potential.fractions() if cycles.potential else potential
-            break
-        bonus *= bonus
-    return {state: potential[state] for state in states}

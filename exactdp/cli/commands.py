@@ -10,10 +10,15 @@ from exactdp.base.errors import InputError
 from exactdp.cli import learning, sources, teaching
 from exactdp.cli.options import (
     Average,
+    Avoid,
     Budgets,
+    Certificate,
     Epsilon,
+    Expected,
     Free,
+    Greatest,
     Job,
+    Least,
     Model,
     OnceEach,
     Per,
@@ -23,6 +28,8 @@ from exactdp.cli.options import (
     Stages,
     Start,
     TreeState,
+    Within,
+    extreme,
     pairs,
     policy_from,
     refuse_with,
@@ -30,7 +37,6 @@ from exactdp.cli.options import (
     text_option,
     undiscounted,
 )
-from exactdp.formats.writing import write_json
 from exactdp.loading import is_program
 from exactdp.model.mdp import MDP
 
@@ -83,7 +89,7 @@ def solve(
     subject_to: Budgets = None,
     epsilon: Epsilon = None,
     start: Start = None,
-    certificate: Annotated[str | None, text_option("--certificate", "FILE", "Write a proof of the answer.")] = None,
+    certificate: Certificate = None,
     tree: TreeState = None,
     free: Annotated[list[str] | None, Option("--free", hidden=True)] = None,
 ) -> Any:
@@ -93,7 +99,7 @@ def solve(
     job.show(q=q, stages=stages, tree=tree)
     mdp = job.load_for(model, average=average, epsilon=epsilon, start=start, per=per, reference=reference)
     if average or subject_to:
-        refuse_with("--average" if average else "--subject-to", q=q, stages=stages, certificate=certificate, tree=tree)
+        refuse_with("--average" if average else "--subject-to", q=q, stages=stages, tree=tree)
     if average:
         refuse_with("--average", subject_to=subject_to or None, start=start)
         return exactdp.solve_average(mdp, per=per, reference=reference)
@@ -101,10 +107,7 @@ def solve(
         return exactdp.solve_within(mdp, subject_to)
     if stages or certificate:
         require_room_for_stages(mdp)
-    solution = exactdp.solve(mdp)
-    if certificate is not None:
-        write_json(exactdp.certificate(solution), certificate)
-    return solution
+    return exactdp.solve(mdp)
 
 
 @command
@@ -128,9 +131,13 @@ def evaluate(
     ] = False,
     gradient: Annotated[bool, Option("--gradient", help="Show the start value's slope in each softmax logit.")] = False,
     start: Start = None,
+    certificate: Certificate = None,
     tree: TreeState = None,
 ) -> Any:
     """Find one policy's values, as numbers or formulas."""
+    if certificate is not None:
+        beyond = {"occupancy": occupancy, "stationary": stationary, "variance": variance, "successor": successor}
+        refuse_with("--certificate, which proves values in numbers", free=free or None, gradient=gradient, **beyond)
     if average or free:
         refuse_with("--average" if average else "--free", variance=variance, successor=successor, gradient=gradient)
     if average:
@@ -142,7 +149,7 @@ def evaluate(
     if mdp.horizon is not None:
         refuse_with("a policy's values over a horizon, whose working has no tree", tree=tree)
     chosen = policy_from(mdp, policy)
-    if stages and not free:
+    if (stages or certificate) and not free and not average:
         require_room_for_stages(mdp)
     if free:
         refuse_with("--free", stages=stages, occupancy=occupancy, stationary=stationary, digits=job.digits)
@@ -166,40 +173,53 @@ def evaluate(
     return exactdp.evaluate(mdp, chosen, epsilon=epsilon)
 
 
+def _reach(
+    job: Job, model: str, policy: str | None, start: str | None, least: bool, greatest: bool, **question: Any
+) -> Any:
+    refuse_with("reach. Use --within", horizon=job.horizon)
+    refuse_with("reach. Use --expected NAME", reward=job.reward)
+    mdp = job.load_undiscounted(model, "reach", question.get("free"))
+    return exactdp.reach(
+        mdp if start is None else mdp.with_start(start),
+        objective=extreme(least, greatest),
+        policy=policy_from(mdp, policy),
+        **{name: given for name, given in question.items() if given is not None},
+    )
+
+
 @command
 @undiscounted
 def reach(
     job: Job,
     model: Model,
     target: Annotated[list[str], text_option("--target", "X", "A state or a label to arrive at. May be repeated.")],
-    avoid: Annotated[list[str] | None, text_option("--avoid", "X", "A state or a label not to enter first.")] = None,
-    within: Annotated[str | None, text_option("--within", "K", "Arrive in at most this many steps.")] = None,
-    expected: Annotated[
-        str | None, text_option("--expected", "WHAT", "Give the expected steps, reward or named reward until then.")
-    ] = None,
-    least: Annotated[bool, Option("--min", help="The least over all policies; the default for --expected.")] = False,
-    greatest: Annotated[bool, Option("--max", help="The greatest; the default for a chance.")] = False,
+    avoid: Avoid = None,
+    within: Within = None,
+    expected: Expected = None,
+    least: Least = False,
+    greatest: Greatest = False,
     policy: PolicyOption = None,
     free: Free = None,
     stages: Annotated[bool, Option("--stages", help="With --within, show every step's policy.")] = False,
     start: Start = None,
+    certificate: Certificate = None,
 ) -> Any:
     """Find the chance of reaching a target, or the expected steps or cost until then."""
-    refuse_with("reach. Use --within", horizon=job.horizon)
-    refuse_with("reach. Use --expected NAME", reward=job.reward)
-    refuse_with("--max", min=least and greatest)
     if free:
-        refuse_with("--free", digits=job.digits, stages=stages)
-    mdp, job.style.stages = job.load_undiscounted(model, "reach", free), stages
-    return exactdp.reach(
-        mdp if start is None else mdp.with_start(start),
-        target,
-        avoid=avoid or (),
+        refuse_with("--free", digits=job.digits, stages=stages, certificate=certificate)
+    job.style.stages = stages
+    return _reach(
+        job,
+        model,
+        policy,
+        start,
+        least,
+        greatest,
+        target=target,
+        avoid=avoid,
         within=within,
-        objective="min" if least else "max" if greatest else None,
         expected=expected,
-        policy=policy_from(mdp, policy),
-        free=free or (),
+        free=free,
     )
 
 
@@ -226,19 +246,24 @@ def chain(
     return exactdp.chain(mdp, policy_from(mdp, policy), steps=steps, passage=passage, free=free or ())
 
 
+def _query(job: Job, model: str, property: str) -> Any:
+    refuse_with("query. Say it in the property", horizon=job.horizon, reward=job.reward)
+    if not is_program(model):
+        return exactdp.query(job.load_undiscounted(model, "query"), property)
+    refuse_with("query on a program", gamma=job.gamma, normalize=job.normalize)
+    return exactdp.query(model, property, parameters=pairs(job.settings, "--set"))
+
+
 @command
 @undiscounted
 def query(
     job: Job,
     model: Model,
     property: Annotated[str, Argument(metavar="PROPERTY", help="Such as 'Pmax=? [F \"done\"]'.")],
+    certificate: Certificate = None,
 ) -> Any:
     """Answer a PRISM property on a PRISM program, a JANI file or any model with labels."""
-    refuse_with("query. Say it in the property", horizon=job.horizon, reward=job.reward)
-    if not is_program(model):
-        return exactdp.query(job.load_undiscounted(model, "query"), property)
-    refuse_with("query on a program", gamma=job.gamma, normalize=job.normalize)
-    return exactdp.query(model, property, parameters=pairs(job.settings, "--set"))
+    return _query(job, model, property)
 
 
 @command
@@ -253,11 +278,29 @@ def verify(
     subject_to: Budgets = None,
     epsilon: Epsilon = None,
     start: Start = None,
+    target: Annotated[list[str] | None, text_option("--target", "X", "Confirm the answer of reach.")] = None,
+    avoid: Avoid = None,
+    within: Within = None,
+    expected: Expected = None,
+    least: Least = False,
+    greatest: Greatest = False,
+    property: Annotated[str | None, text_option("--query", "PROPERTY", "Confirm the answer of query.")] = None,
 ) -> Any:
-    """Solve a model several ways and check the theorems on it."""
-    refuse_with("verify, unless with --subject-to", start=None if subject_to else start)
-    mdp = job.load_for(model, average=average, epsilon=epsilon, start=start, per=per)
-    result = exactdp.verify(mdp, policy_from(mdp, policy), average=average, per=per, subject_to=subject_to or ())
+    """Solve a model several ways and check the theorems on it; or confirm another question's answer."""
+    of_reach = {"avoid": avoid or None, "within": within, "expected": expected}
+    others = {"average": average, "per": per, "subject_to": subject_to or None, "epsilon": epsilon}
+    if not target:
+        refuse_with("verify, unless with --target", min=least, max=greatest, **of_reach)
+    if target:
+        refuse_with("--target", query=property, **others)
+        result = exactdp.verify(_reach(job, model, policy, start, least, greatest, target=target, **of_reach))
+    elif property is not None:
+        refuse_with("--query", policy=policy, start=start, **others)
+        result = exactdp.verify(_query(job, model, property))
+    else:
+        refuse_with("verify, unless with --subject-to or --target", start=None if subject_to else start)
+        mdp = job.load_for(model, average=average, epsilon=epsilon, start=start, per=per)
+        result = exactdp.verify(mdp, policy_from(mdp, policy), average=average, per=per, subject_to=subject_to or ())
     job.style.verbose, job.status = verbose, int(not result.verified)
     return result
 
@@ -269,6 +312,7 @@ def check(
     proof: Annotated[str, Argument(metavar="CERTIFICATE")],
     model: Annotated[str | None, text_option("--model", "MODEL", "Confirm that it is about this model.")] = None,
     epsilon: Epsilon = None,
+    start: Start = None,
 ) -> Any:
     """Check a certificate without solving."""
     refuse_with("check", digits=job.digits, plot=job.plot)
@@ -281,8 +325,10 @@ def check(
             reward=job.reward,
             normalize=job.normalize,
             epsilon=epsilon,
+            start=start,
         )
-    verdict = exactdp.check(proof, None if model is None else job.load_for(model, average=False, epsilon=epsilon))
+    mdp = None if model is None else job.load_for(model, average=False, epsilon=epsilon, start=start)
+    verdict = exactdp.check(proof, mdp)
     job.status = int(not verdict.verified)
     return verdict
 

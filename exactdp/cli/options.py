@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -51,6 +51,16 @@ Budgets = Annotated[
     text_option("--subject-to", "'NAME <= B'", "Keep a named reward's discounted total within a bound."),
 ]
 Start = Annotated[str | None, text_option("--start", "STATE", "Begin in this state.")]
+Avoid = Annotated[list[str] | None, text_option("--avoid", "X", "A state or a label not to enter before the target.")]
+Within = Annotated[str | None, text_option("--within", "K", "Reach the target in at most this many steps.")]
+Expected = Annotated[
+    str | None, text_option("--expected", "WHAT", "The expected steps, reward or named reward until the target.")
+]
+Least = Annotated[bool, Option("--min", help="The least over all policies; the default for --expected.")]
+Greatest = Annotated[bool, Option("--max", help="The greatest; the default for the chance of the target.")]
+Certificate = Annotated[
+    str | None, text_option("--certificate", "FILE", "Write a proof of the answer: JSON, or Lean for a .lean file.")
+]
 TreeState = Annotated[str | None, text_option("--tree", "STATE", "The state whose backup tree the working shows.")]
 
 
@@ -126,6 +136,11 @@ def refuse_with(reason: str, **options: object) -> None:
             raise InputError(f"--{name.replace('_', '-')} does not go with {reason}")
 
 
+def extreme(least: bool, greatest: bool) -> Literal["min", "max"] | None:
+    refuse_with("--max", min=least and greatest)
+    return "min" if least else "max" if greatest else None
+
+
 class OnceEach(TyperCommand):
     """A command that refuses a repeated option, where the last would silently win."""
 
@@ -199,6 +214,8 @@ def reporting(command: Callable[..., Any], hidden: tuple[str, ...] = ()) -> Call
                 picture_format(job.plot)
             result = command(job, **options)
             text = write(result, job.format, job.style, encoding, wants_colour())
+            if options.get("certificate") is not None:
+                exactdp.certificate(result, options["certificate"])
             if job.plot is not None:
                 exactdp.plot(result, job.plot)
         emit(text, encoding)

@@ -11,16 +11,22 @@ import exactdp
 from exactdp.base.errors import InputError
 from exactdp.cli.options import (
     Average,
+    Avoid,
     Budgets,
     Epsilon,
+    Expected,
     Free,
+    Greatest,
     Job,
+    Least,
     Model,
     Per,
     PolicyOption,
     QOption,
     Reference,
     Start,
+    Within,
+    extreme,
     policy_from,
     refuse_with,
     reporting,
@@ -135,11 +141,11 @@ def grade(
     chain: Annotated[bool, Option("--chain", help="Mark against chain.")] = False,
     steps: Annotated[str | None, text_option("--steps", "N", "With --chain: for power and distribution.")] = None,
     target: Annotated[list[str] | None, text_option("--target", "X", "Mark against reach.")] = None,
-    avoid: Annotated[list[str] | None, text_option("--avoid", "X", "With --target, as in reach.")] = None,
-    within: Annotated[str | None, text_option("--within", "K", "With --target, as in reach.")] = None,
-    expected: Annotated[str | None, text_option("--expected", "WHAT", "With --target, as in reach.")] = None,
-    least: Annotated[bool, Option("--min", help="With --target, as in reach.")] = False,
-    greatest: Annotated[bool, Option("--max", help="With --target, as in reach.")] = False,
+    avoid: Avoid = None,
+    within: Within = None,
+    expected: Expected = None,
+    least: Least = False,
+    greatest: Greatest = False,
     property: Annotated[str | None, text_option("--query", "PROPERTY", "Mark against query.")] = None,
     approximate: Annotated[bool, Option("--approximate", help="Mark against approximate.")] = False,
     behaviour: Behaviour = None,
@@ -154,7 +160,6 @@ def grade(
         refuse_with("grade, unless with --target", **of_reach)
     if not approximate:
         refuse_with("grade, unless with --approximate", **{"behaviour": behaviour, "lambda": decay})
-    refuse_with("--max", min=least and greatest)
     kinds = {"chain": chain, "target": target, "query": property is not None, "approximate": approximate}
     kind, *more = [name for name, given in kinds.items() if given] or [""]
     if kind:
@@ -172,14 +177,13 @@ def grade(
     if chain:
         ask = partial(exactdp.chain, policy=chosen, steps=steps)
     elif target:
-        objective: Any = "min" if least else "max" if greatest else None
         ask = partial(
             exactdp.reach,
             target=target,
             avoid=avoid or (),
             within=within,
             expected=expected,
-            objective=objective,
+            objective=extreme(least, greatest),
             policy=chosen,
         )
     elif property is not None:

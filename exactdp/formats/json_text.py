@@ -45,8 +45,9 @@ def _explain(error: json.JSONDecodeError) -> str:
     return next(causes, error.msg.removesuffix(" at").removesuffix(" starting"))
 
 
-def read_json(data: bytes) -> Any:
-    # Counted in the text, before parsing could use up the memory.
+def require_readable(data: bytes) -> None:
+    """The limits are counted in the text, before parsing could use up the memory."""
+    limits.require_at_most(len(data), limits.FILE_BYTES, "the number of bytes")
     limits.require_at_most(
         max(data.count(b"[") + data.count(b"{"), data.count(b",") // 5),
         limits.ROWS,
@@ -54,6 +55,10 @@ def read_json(data: bytes) -> Any:
     )
     if b"0" * (limits.WRITTEN_DIGITS + 1) in data.translate(_DIGITS_AS_ZERO):
         raise InputError(f"the length of a number is over the limit of {limits.WRITTEN_DIGITS:,}")
+
+
+def read_json(data: bytes) -> Any:
+    require_readable(data)
     try:
         with collector_paused():
             return json.loads(

@@ -34,6 +34,7 @@ class Query(Valued, page="query"):
     mdp: MDP
     property: str
     answer: Valued | Average
+    is_settled_early: bool = False  # Then the answer is for fewer steps than the property's bound.
 
     @cached_property
     def values(self) -> dict[str, Any]:
@@ -139,4 +140,5 @@ def query(source: Any, property: str, *, parameters: Mapping[str, object] | None
             mdp, spelt = source.with_settings(parameters=parameters) if parameters else source, property
         else:
             mdp, spelt = load(source, parameters=parameters), property
-        return Query(mdp, property, _answer(mdp, read_property(spelt, mdp)))
+        asked = read_property(spelt, mdp)
+        return Query(mdp, property, _answer(mdp, asked), (asked.bound or 0) > limits.HORIZON)

@@ -123,7 +123,7 @@ class Reach:
     expected: str | None = None
     called: tuple[Sequence[str], Sequence[str]] = ((), ())  # The target and the avoided states, in the user's words.
 
-    def _paying(self, mdp: MDP) -> MDP:
+    def paying(self, mdp: MDP) -> MDP:
         if self.expected is None:
             arriving = self.target[mdp.transitions.target] & (self.within != 0)
             return mdp.with_rows(replace(mdp.transitions, reward=Column(arriving.astype(np.intp), [ZERO, ONE])))
@@ -146,7 +146,7 @@ class Reach:
 
     def reduced(self, mdp: MDP, policy: Policy | None) -> tuple[MDP, Criterion]:
         """The stopped model, or the chain that a policy makes of it, and the question to ask there."""
-        paying = self._paying(mdp)
+        paying = self.paying(mdp)
         paying = paying if policy is None else induced_chain(paying, policy)
         rows, stops = paying.transitions, self.target | self.avoid | mdp.is_terminal
         over = stops[paying.row_state]  # These rows are never played.

@@ -171,6 +171,11 @@ class Solution(WithQValues):
         with collector_paused():
             return self.mdp.actions_marked(self.optimal)
 
+    @property
+    def bounded_actions(self) -> dict[str, list[str]]:
+        """The optimal actions where the value is not unboundedly good, which are quicker to find."""
+        return self.optimal_actions
+
     @cached_property
     def policy(self) -> dict[str, str]:
         return self.mdp.by_nonterminal(self.mdp.choice_names[self.choices].tolist())

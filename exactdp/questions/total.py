@@ -13,7 +13,7 @@ from exactdp.base.graphs import distances
 from exactdp.engine.linear.vectors import Vector
 from exactdp.engine.problem import STOP, Problem
 from exactdp.engine.structure import closed_classes, members, reaching
-from exactdp.engine.total import Total, attaining_policy, optimal_choices, total_reward
+from exactdp.engine.total import Total, attaining_policy, bounded_optimal_choices, optimal_choices, total_reward
 from exactdp.model.derived import recurrent
 from exactdp.model.mdp import MDP
 from exactdp.numbers.rationals import ONE
@@ -42,6 +42,10 @@ class TotalSolution(Solution):
     @cached_property
     def optimal(self) -> Mask:
         return optimal_choices(self.problem, self.total, self.choices)
+
+    @cached_property
+    def bounded_actions(self) -> dict[str, list[str]]:
+        return self.mdp.actions_marked(bounded_optimal_choices(self.problem, self.total, self.choices))
 
     @cached_property
     def infinite(self) -> Array:

@@ -7,10 +7,9 @@ from typing import Any
 
 from exactdp.base.arrays import collector_paused
 from exactdp.base.errors import InputError, listing, quote
-from exactdp.certificates import checker
+from exactdp.certificates import checker, models
 from exactdp.certificates.actions import TooSlow, TotalRewardActions
-from exactdp.certificates.writer import certificate, claim_of
-from exactdp.formats.writing import row_form
+from exactdp.certificates.writer import VERSION, answer_of, claim_of_values
 from exactdp.loading import load
 from exactdp.numbers.rationals import size_in_digits
 from exactdp.questions.asking import solve
@@ -34,21 +33,24 @@ class _Proved:
 
 def _by_induction(solution: Solution, document: dict[str, Any]) -> _Proved:
     """Find the values after the first decision in the checker's arithmetic, and let it check that decision."""
-    model = checker.Model(document)
+    model = checker.Model.read(document, document["transitions"])
     later = dict.fromkeys(model.states, checker.ZERO)
-    for _ in range(model.horizon - 1):
+    for _ in range(document["horizon"] - 1):
         later = later | {
             state: max((model.lookahead(state, action, later) for action in actions), key=cmp_to_key(checker.excess))
             for state, actions in model.moves.items()
         }
-    checker.check_backup(model, claim_of(solution), later)
+    checker.check_backup(model, answer_of(solution), later)
     return _Proved("every stage redone by the independent checker", lambda *choice: choice in model.ties)
+
+
+def _proof(solution: Solution) -> dict[str, Any]:
+    return {"version": VERSION} | claim_of_values(solution)
 
 
 def _proved(solution: Solution) -> _Proved:
     """Raises Rejected if the values or the policy are wrong, and TooSlow if that would take too long to find out."""
     mdp = solution.mdp
-    document = row_form(mdp, mdp.discount, mdp.transitions)
     if isinstance(solution.question, FiniteHorizon):
         steps = solution.question.steps
         # The answer under test may be wrong, so its own length says nothing of the work.
@@ -57,12 +59,12 @@ def _proved(solution: Solution) -> _Proved:
         if digits * len(mdp.transitions.target) > _INDUCTION_BUDGET:
             raise TooSlow
         if digits * mdp.num_nonterminal > _STORED_DIGITS:
-            return _by_induction(solution, document)
-    proof = certificate(solution) | {"model": document}
+            return _by_induction(solution, models.for_values(mdp))
+    proof = _proof(solution)
     model, how = checker.check(proof), "a proof of values and policy, by the independent checker"
     if solution.question != TotalReward():
         return _Proved(how, lambda *choice: choice in model.ties)
-    actions = TotalRewardActions(model, proof, lambda forced: certificate(solve(load(forced))), _SEARCH_BUDGET)
+    actions = TotalRewardActions(model, proof, lambda forced: _proof(solve(load(forced))), _SEARCH_BUDGET)
     return _Proved(how, actions.is_optimal)
 
 

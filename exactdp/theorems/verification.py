@@ -7,20 +7,20 @@ from typing import Any
 
 from exactdp.base.errors import InputError, NoLimitError
 from exactdp.base.progress import announce
-from exactdp.certificates.plain import Unrolled
 from exactdp.model.mdp import MDP
 from exactdp.model.policy import PolicyLike
 from exactdp.model.result import Result
 from exactdp.questions.asking import evaluate, solve
-from exactdp.questions.average import solve_average
+from exactdp.questions.average import evaluate_average, solve_average
 from exactdp.questions.budgets import solve_within
 from exactdp.questions.results import Evaluation, Solution
 from exactdp.questions.total import TotalReward
 from exactdp.theorems import linear_algebra, operators, policies, undiscounted
-from exactdp.theorems.conditions import Confirmation, confirm_average, confirm_budgets
+from exactdp.theorems.conditions import Confirmation, confirm_result
 from exactdp.theorems.confirmation import ACTIONS, CERTIFICATE, confirm
 from exactdp.theorems.evidence import Check, fact
 from exactdp.theorems.examination import Examination, Skip
+from exactdp.theorems.plain import Unrolled, finite_part
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,7 +98,7 @@ def _through_plain(solution: Solution, given: dict[str, Evaluation]) -> Verifica
 
 
 def verify(
-    mdp: MDP,
+    mdp: MDP | Result,
     policy: PolicyLike = None,
     *,
     average: bool = False,
@@ -107,22 +107,57 @@ def verify(
 ) -> "Verification | Confirmation":
     """Solve the model several ways and check the theorems on it, starting from `policy` or its named ones.
 
-    With `average` or `subject_to`, confirm the answer to that question by its optimality conditions.
+    With `average` or `subject_to`, or with a result in place of the model, confirm that answer by its certificate.
 
     >>> import exactdp
     >>> report = exactdp.verify(exactdp.load("chain4"))
     >>> report.verified, report.theorems[0].facts[0].left
     (True, Fraction(1813, 10000))
     """
-    if average or subject_to:
-        if policy is not None or (average and subject_to):
-            raise InputError("verify takes one of a policy, the average reward and budgets")
-        return (
-            confirm_average(solve_average(mdp, per=per)) if average else confirm_budgets(solve_within(mdp, subject_to))
-        )
+    if isinstance(mdp, Result):
+        if policy is not None or average or per is not None or subject_to:
+            raise InputError("a result has its question already, so verify takes nothing beside it")
+        return confirm_result(mdp)
+    if subject_to and (average or policy is not None):
+        raise InputError("budgets go with neither a policy nor the average reward")
+    if average:
+        return confirm_result(solve_average(mdp, per=per) if policy is None else evaluate_average(mdp, policy, per=per))
     if per is not None:
         raise InputError("per is for the average reward")
-    return _verify(mdp, policy)
+    return confirm_result(solve_within(mdp, subject_to)) if subject_to else _verify(mdp, policy)
+
+
+def _examined(solution: Solution, given: list[Evaluation]) -> list[list[Check]]:
+    """The checks of the methods, and those of the theorems."""
+    if solution.cycles and (part := finite_part(solution)):
+        inner = solve(part)
+        faults = sum(inner.values[state] != solution.values[state] for state in part.states)
+        note = f"the checks that follow are of these {len(part.states):,}"
+        methods, theorems = _examined(inner, []) if not faults else ([], [])
+        return [[Check("finite states", (fact("differences", faults, "=", 0),), note), *methods], theorems]
+    model = Examination(solution, given)
+    methods_run = {
+        "closed form": model.closed_form,
+        linear_algebra.NEUMANN: model.neumann,
+        "value iteration": model.value_iteration,
+        "policy iteration": model.policy_iteration,
+    }
+    theorems_run = {
+        linear_algebra.INVERTIBILITY: model.invertibility,
+        operators.CONTRACTION: model.contraction,
+        operators.ERRORS: model.error_bounds,
+        operators.CONSISTENCY: model.consistency,
+        policies.IMPROVEMENT: model.improvement,
+        policies.OPTIMALITY: model.optimality,
+        policies.INVARIANCE: model.invariance,
+        linear_algebra.DUALITY: model.duality,
+    }
+    if solution.question == TotalReward():
+        theorems_run |= {
+            undiscounted.WEIGHTED: model.weighted_contraction,
+            undiscounted.CONDITIONS: model.three_conditions,
+        }
+    return [[_run(name, examine) for name, examine in group.items()] for group in (methods_run, theorems_run)]
 
 
 def _verify(mdp: MDP, policy: PolicyLike) -> Verification:
@@ -136,29 +171,7 @@ def _verify(mdp: MDP, policy: PolicyLike) -> Verification:
                 raise
     if not mdp.is_plain or any(len(own.plan.policies) > 1 for own in given.values()):
         return _through_plain(solution, given)
-    model = Examination(solution, list(given.values()))
-    methods = {
-        "closed form": model.closed_form,
-        linear_algebra.NEUMANN: model.neumann,
-        "value iteration": model.value_iteration,
-        "policy iteration": model.policy_iteration,
-    }
-    theorems = {
-        linear_algebra.INVERTIBILITY: model.invertibility,
-        operators.CONTRACTION: model.contraction,
-        operators.ERRORS: model.error_bounds,
-        operators.CONSISTENCY: model.consistency,
-        policies.IMPROVEMENT: model.improvement,
-        policies.OPTIMALITY: model.optimality,
-        policies.INVARIANCE: model.invariance,
-        linear_algebra.DUALITY: model.duality,
-    }
-    if solution.question == TotalReward():
-        theorems |= {
-            undiscounted.WEIGHTED: model.weighted_contraction,
-            undiscounted.CONDITIONS: model.three_conditions,
-        }
-    checks = [[_run(name, examine) for name, examine in group.items()] for group in (methods, theorems)]
+    checks = _examined(solution, list(given.values()))
     announce("confirming the answer")
     processes = {name: own.chain for name, own in given.items()}
     return Verification(solution, given, [*checks[0], *confirm(solution, processes)], checks[1])

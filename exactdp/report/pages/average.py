@@ -14,7 +14,7 @@ def _columns(result: Average, style: Style) -> dict[str, Any]:
     return {"gain": by_state(list(result.gains)), "bias": by_state(list(result.biases)), **style.columns}
 
 
-def answer(result: Average, style: Style) -> list[Block]:
+def _answer(result: Average, style: Style) -> list[Block]:
     columns, numeric = _columns(result, style), result.timed.variable is None
 
     def row(state: str) -> list[Inline]:
@@ -32,7 +32,7 @@ def page(result: Average, style: Style) -> list[Block]:
     reference = result.question.reference
     level = "with long-run mean 0" if reference is None else f"less that from {reference}"
     blocks = [
-        *answer(result, style),
+        *_answer(result, style),
         Paragraph(f"The gain is that average. The bias is the total excess over it, {level}."),
     ]
     if result.timed.variable is not None:

@@ -10,7 +10,7 @@ from exactdp.report.blocks import Block, Exact, Inline, Paragraph, Style, Table,
 from exactdp.report.pages.common import DECIMAL, start_line, title
 
 
-def answer(result: Budgeted, style: Style) -> list[Block]:
+def _answer(result: Budgeted, style: Style) -> list[Block]:
     uses = [
         (s, a, p) for s, own in result.policy.items() for a, p in ({own: 1} if isinstance(own, str) else own).items()
     ]
@@ -37,7 +37,7 @@ def answer(result: Budgeted, style: Style) -> list[Block]:
 
 def page(result: Budgeted, style: Style) -> list[Block]:
     meaning = "A multiplier is what one more unit of room in its budget is worth, at the margin."
-    blocks = [*answer(result, style), Paragraph(meaning)]
+    blocks = [*_answer(result, style), Paragraph(meaning)]
     if style.working:
         from exactdp.report.pages.solution_working import of_budgets
 

@@ -1,21 +1,18 @@
-"""An average reward or a policy within budgets, with the conditions that prove it."""
+"""An answer, with what the checker says of its certificate."""
 
 from typing import Any
 
-from exactdp.report.blocks import Block, Heading, Paragraph, Style, Table
-from exactdp.report.pages.verification import check_data, check_rows
+from exactdp.report.blocks import Block, Paragraph, Style
+from exactdp.report.pages.verification import check_data
 from exactdp.report.render import page_of
 from exactdp.theorems.conditions import Confirmation
 
 
 def page(result: Confirmation, style: Style) -> list[Block]:
-    passed = sum(check.passed for check in result.checks)
-    return [
-        *page_of(result.solution).answer(result.solution, style),
-        Heading("Do the optimality conditions hold?"),
-        Table(None, [row for check in result.checks for row in check_rows(check, style)], "lll"),
-        Paragraph(f"{'Verified' if result.verified else 'NOT verified'}: {passed} of {len(result.checks)} passed."),
-    ]
+    (check,) = result.checks
+    answer: list[Block] = page_of(result.solution).page(result.solution, style)
+    said = "Verified by the independent checker" if result.verified else "NOT verified"
+    return [*answer, Paragraph(f"{said}: {check.note}.")]
 
 
 def data(result: Confirmation, style: Style) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A model with values at the end, or data that changes with time, as one that the checker's few rules cover.
+"""A model with values at the end, data that changes with time or infinite values, as one that the theorems cover.
 
 A value at the end becomes a last step that pays it. Time becomes part of the state, so the horizon is no longer needed.
 """
@@ -11,7 +11,8 @@ from typing import Any
 from exactdp.base import limits
 from exactdp.formats.document import read_document
 from exactdp.model.mdp import MDP
-from exactdp.numbers.rationals import ONE
+from exactdp.numbers.rationals import ONE, is_finite
+from exactdp.questions.results import Solution
 
 _LAST_STEP = "finish"
 
@@ -48,5 +49,16 @@ class Unrolled:
         return read_document({**keys, "transitions": rows}).checked()
 
 
-def as_plain(mdp: MDP) -> MDP:
-    return mdp if mdp.is_plain else Unrolled(mdp).plain
+def finite_part(solution: Solution) -> MDP | None:
+    """The states of finite value, with the actions that keep to them. None if no such state acts."""
+    mdp, table = solution.mdp, solution.mdp.transitions
+    finite, every = {s for s, value in solution.values.items() if is_finite(value)}, list(mdp.labelled_rows(table))
+    risky = {(s, a) for s, a, t, _, _ in every if not {s, t} <= finite}
+    chances, rewards = table.probability.entries, table.reward.entries
+    rows = [(s, a, t, chances[p], rewards[r]) for s, a, t, p, r in every if (s, a) not in risky]
+    if not rows:
+        return None
+    acting = dict.fromkeys(row[0] for row in rows)
+    terminal = [state for state in mdp.states if state in finite and state not in acting]
+    keys = {"gamma": ONE, "objective": mdp.objective, "terminal": terminal, "states": [*acting, *terminal]}
+    return read_document({**keys, "transitions": rows}).checked()
