@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exactdp.base.arrays import Indices, Mask, first_marked, mask_of
-from exactdp.base.graphs import distances
+from exactdp.base.arrays import Indices, Mask, first_marked
 from exactdp.base.progress import announce
 from exactdp.engine.cycles import Survey, survey
+from exactdp.engine.infinity import keeping_infinity
 from exactdp.engine.linear.vectors import Vector
 from exactdp.engine.optimise import optimise_ending
 from exactdp.engine.problem import Problem
@@ -102,7 +102,7 @@ def optimal_choices(problem: Problem, total: Total, policy: Indices) -> Mask:
     """The same in all states."""
     optimal = bounded_optimal_choices(problem, total, policy)
     if total.survey.unbounded.any():
-        optimal |= _keeping_infinity(problem, total.survey, policy)
+        optimal |= keeping_infinity(problem, total.survey, policy)
     return optimal
 
 
@@ -121,50 +121,3 @@ def _trapping(problem: Problem, total: Total, policy: Indices) -> Mask:
         lost = ~reaching(problem, total.tight & ~own, elsewhere, or_ending=True)
         trapping[own] = (doubtful & problem.staying_in(lost, or_ending=False))[own]
     return trapping
-
-
-def _keeping_infinity(problem: Problem, found: Survey, policy: Indices) -> Mask:
-    """The choices with which every state worth +∞ can still get it."""
-    state, unbounded = problem.state, found.unbounded
-    possible = found.safe_choices & unbounded[state] & ~problem.staying_in(~unbounded, or_ending=True)
-    keeping = possible & marking(problem, policy)
-
-    def accept_around(earning: Indices) -> None:
-        """Accept these cycles, and the choices that can reach one without touching it or coming back."""
-        on_cycle = earning >= 0
-        keeping[earning[on_cycle]] = True
-        keeping[not_returning(problem, possible, on_cycle, or_ending=False) & ~on_cycle[state]] = True
-
-    accept_around(found.cycles.earning)
-    # Where the policy neither leaves nor loses, any class that one positive reward joins must earn.
-    clean = ~reaching(problem, marking(problem, policy), ~unbounded | (problem.reward_sign[policy] < 0), or_ending=True)
-    keeping |= clean[state] & (problem.reward_sign > 0) & problem.staying_in(clean, or_ending=False)
-    # The rest are forced and tried, one per state at a time. A batch that fails is tried again in halves.
-    batches: list[Indices] = []
-    while batches or (possible & ~keeping).any():
-        announce(f"testing which actions keep an infinite value: {(possible & ~keeping).sum():,} left")
-        batch = batches.pop() if batches else first_marked(possible & ~keeping, problem.first)
-        batch = batch[(batch >= 0) & ~keeping[batch]]
-        if not len(batch):
-            continue
-        if (earning := _earning_despite(problem, batch)) is not None:
-            keeping[batch] = True
-            accept_around(earning)
-        elif len(batch) == 1:
-            possible[batch] = False
-        else:
-            batches += [batch[::2], batch[1::2]]
-    return keeping
-
-
-def _earning_despite(problem: Problem, forced: Indices) -> Indices | None:
-    """Earning cycles that keep the forced choices' states at +∞, if there are any. Other states then stay so too."""
-    bound = mask_of(problem.state[forced], problem.size)
-    allowed = ~bound[problem.state] | marking(problem, forced)
-    tails, heads = problem.edges(allowed)
-    ahead = distances(problem.size + 1, heads, tails, problem.state[forced])[:-1] <= problem.size
-    part = problem.restricted(allowed & ahead[problem.state], ~ahead)
-    after = survey(part)
-    if not after.unbounded[bound].all():
-        return None
-    return np.where(after.cycles.earning >= 0, part.origin[after.cycles.earning], -1)
