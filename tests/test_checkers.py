@@ -162,6 +162,11 @@ DRN = exactdp.render(model("a go a 1/2 3", "a go T 1/2 3", "a stop T 1 1"), "drn
         ("1 : 1/2", "1 1/2", "line 16: expected"),
         ("1 : 1/2", "1 : 1/3", "line 15.*sum to 5/6"),
         ("go [3]", "go [3, 4]", "line 14: it has 2 rewards"),
+        ("1 : 1/2", "1234567890 : 1/2", "line 16: expected"),
+        ("1 : 1/2", "\n\n7 : 1/2", "line 18: there is no state 7"),
+        ("\taction go [3]\n", "", "line 14: expected a state, an action"),
+        ("\t\t1 : 1\n", "", "line 17: this action has no transitions"),
+        ("@model", "@model\n0 : 1", 'expected "state 0"'),
         ("state 1", "state 2", "expected state 1"),
         ("\taction stop [1]\n\t\t1 : 1\n", "", "cut short"),
     ],
@@ -169,6 +174,29 @@ DRN = exactdp.render(model("a go a 1/2 3", "a go T 1/2 3", "a stop T 1 1"), "drn
 def test_damaged_drn(old, new, said):
     with pytest.raises(exactdp.InputError, match=said):
         exactdp.load(written(DRN.replace(old, new), "bad.drn"))
+
+
+@pytest.mark.parametrize("block", [1, 25, 10**6])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_drn_however_it_is_saved_and_cut(block, encoding, monkeypatch):
+    rows = [f"s{k} {go} s{(7 * k + len(go)) % 120} 1 {k % 3}" for k in range(120) for go in ("vé", "10x")]
+    text = exactdp.render(model(*rows, "s0 stop T 1"), "drn")
+    wanted = exactdp.load(written(text, "plain.drn"))
+    assert wanted.written.target[:7].tolist() == [2, 3, 120, 9, 10, 16, 17]
+    monkeypatch.setattr("exactdp.formats.drn._BLOCK", block)
+    top, mark, body = text.partition("@model")
+    for respaced in (body.replace("\t", "").replace(" : ", ":"), body.replace("\n", " \n\n  ") + "\n"):
+        Path("m.drn").write_text(top + mark + respaced, encoding, newline="\r\n")
+        assert exactdp.load("m.drn") == wanted
+
+
+def test_numbered_states_are_found_without_a_dict():
+    mdp = exactdp.load(written(DRN, "m.drn"))
+    assert mdp.states_called(["init", 1]).all()
+    assert "index" not in vars(mdp)
+    for name in ("2", "-1", "01"):
+        with pytest.raises(exactdp.InputError, match="state or label"):
+            mdp.states_called(name)
 
 
 def test_prism_explicit_files():

@@ -11,12 +11,12 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactdp.base import limits
-from exactdp.base.arrays import Indices, collector_paused, objects, offsets, owners, per_group, weighted_sums
+from exactdp.base.arrays import Indices, collector_paused, gather, objects, offsets, owners, per_group, weighted_sums
 from exactdp.base.errors import InputError, at, quote, unknown
 from exactdp.formats.settings import SETTINGS, with_settings_read
 from exactdp.model.distributions import read_column, read_probabilities
 from exactdp.model.mdp import MDP
-from exactdp.model.numbering import state_order
+from exactdp.model.numbering import Numbered, state_order
 from exactdp.model.parts import Origin, Stage, Transitions
 from exactdp.numbers.column import Coded, Column, Interner, Place, convert_distinct, intern
 from exactdp.numbers.expressions import Expression, entry_text, parse
@@ -46,6 +46,7 @@ class Rows:
     rewards: Mapping[str, Column] = field(default_factory=dict)
     continuous: bool = False  # The probabilities are rates, and each state has one row to itself.
     is_matrix: bool = False  # They were typed as a square, which may be the wrong way round.
+    numbered: Numbered | None = None  # All states, if their codes are their numbers. Those with no rows are terminal.
 
 
 def columns_of(rows: Sequence[Any], mended: Callable[[Any, int], Sequence[Any]] | None = None) -> list[Coded]:
@@ -73,15 +74,15 @@ def constant(item: object, size: int) -> Coded:
 def with_diagonal(rows: Rows) -> Rows:
     """A list of rates as a chain in continuous time. A jump from a state to itself changes nothing, and is dropped."""
     (source, sources), actions, (target, targets), (rate, rates), reward = rows.columns
-    index = {name: k for k, name in enumerate(sources)}
-    moving = np.flatnonzero(np.array([index.get(name, -1) for name in targets])[target] != source)
-    states, leading = np.unique(source, return_index=True)
+    merged, names = intern([*targets, *sources])
+    target, home = merged[target], merged[len(targets) + source]
+    moving, (states, leading) = np.flatnonzero(target != home), np.unique(source, return_index=True)
     order = np.argsort(kept := np.append(leading, moving), kind="stable")
     kept = kept[order]
     columns = [
         (source[kept], sources),
         (actions[0][kept], actions[1]),
-        (np.append(states + len(targets), target[moving])[order], [*targets, *sources]),
+        (np.append(home[leading], target[moving])[order], names),
         (np.append(np.full(len(states), len(rates)), rate[moving])[order], [*rates, 0]),
         (reward[0][kept], reward[1]),
     ]
@@ -129,7 +130,7 @@ def build(rows: Rows, keys: Mapping[str, Any], later: Sequence[Rows] | None = No
         for state in sorted(set(read_states(keys["states"], "states")) ^ set(mdp.states))[:1]:
             fault = "is not listed" if state in mdp.index else "has no rows and is not terminal"
             raise InputError(f"states: {quote(state)} {fault}")
-    elif rows.origin:  # Rows that were not typed one by one have no slips of the finger.
+    elif rows.origin and not rows.numbered:  # Rows that were not typed one by one have no slips of the finger.
         _refuse_case_slips(mdp)
     return with_settings_read(mdp, {**keys, "horizon": mdp.horizon} if mdp.stages else keys)
 
@@ -158,38 +159,55 @@ def _names(column: Coded, place: Place) -> tuple[Indices, list[str]]:
     return merged[codes], names
 
 
-def _grouped(rows: Rows, terminal: list[str], normalize: bool, states: Sequence[str] = ()) -> MDP:
-    """The states, choices and outcomes of a model, with no settings. An earlier stage may have fixed the `states`."""
-    columns, origin = rows.columns, rows.origin
+def _by_choice(state: Indices, action: Indices) -> tuple[Indices, Indices]:
+    """The order that groups rows by choice, and its offsets. A state's actions stay in the order they first appear."""
+    key = state * (action.max() + 1) + action
+    # The rows of a choice are mostly together already, so whole runs of them are sorted.
+    runs = np.flatnonzero(np.diff(key, prepend=-1, append=-1))
+    _, opening, choice = np.unique(key[runs[:-1]], return_index=True, return_inverse=True)
+    ranked = np.argsort(state[runs[:-1]] * len(runs) + opening[choice], kind="stable")
+    order, cuts = gather(runs, ranked)
+    return order, cuts[np.flatnonzero(np.diff(choice[ranked], prepend=-1, append=-1))]
 
-    def numbered(row: int, field: int) -> str:
-        return origin.of(row, field) if origin else f"a {_FIELDS[field]}"
 
-    def named(row: int, field: int) -> str:
-        choice = f"state {quote(sources[source[row]])}, action {quote(actions[action[row]])}"
-        return (f"{origin.of(row, field)}, " if origin else "") + choice + f", {_FIELDS[field]}" * (field > 2)
-
-    source, sources = _names(columns[0], lambda row: numbered(row, 0))
-    action, actions = _names(columns[1], lambda row: numbered(row, 1))
-    target, targets = _names(columns[2], lambda row: numbered(row, 2))
+def _ordered(sources: list[str], terminal: list[str], fixed: tuple[str, ...]) -> tuple[str, ...]:
     for name in sorted(set(terminal).intersection(sources))[:1]:
         raise InputError(f"state {quote(name)} is terminal but has transitions. Remove one or the other")
-    for name in sorted({*sources, *terminal} ^ set(states))[:1] if states else ():
+    for name in sorted({*sources, *terminal} ^ set(fixed))[:1] if fixed else ():
         raise InputError(f"state {quote(name)} has rows in some stages only. It needs them in each, or to be terminal")
-    index = {name: i for i, name in enumerate(states or state_order(sources, terminal))}
+    return fixed or tuple(state_order(sources, terminal))
 
+
+def _positions(column: Coded, index: Mapping[str, int], place: Place) -> Indices:
     def find(name: str) -> int:
         if name not in index:
             raise unknown("next state", name, index, 'A state needs rows of its own, or a place in "terminal".')
         return index[name]
 
-    state = np.fromiter(map(index.__getitem__, sources), dtype=np.intp)[source]
-    target = np.array(convert_distinct(targets, target, find, lambda row: named(row, 2)))[target]
-    # Group the rows by choice, keeping the order in which each state's actions first appear.
-    _, opening, choice = np.unique(source * len(actions) + action, return_index=True, return_inverse=True)
-    order = np.argsort(state * len(source) + opening[choice], kind="stable")
-    begins = np.flatnonzero(np.diff(choice[order], prepend=-1))
-    first, leading, noise = np.append(begins, len(source)), order[begins], replace(rows.noise)
+    return np.array(convert_distinct(column[1], column[0], find, place))[column[0]]
+
+
+def _grouped(rows: Rows, terminal: list[str], normalize: bool, states: tuple[str, ...] = ()) -> MDP:
+    """The states, choices and outcomes of a model, with no settings. An earlier stage may have fixed the `states`."""
+    columns, origin = rows.columns, rows.origin
+
+    def names(field: int) -> Coded:
+        return _names(columns[field], lambda row: origin.of(row, field) if origin else f"a {_FIELDS[field]}")
+
+    def named(row: int, field: int) -> str:
+        choice = f"state {quote(sources[source[row]])}, action {quote(actions[action[row]])}"
+        return (f"{origin.of(row, field)}, " if origin else "") + choice + f", {_FIELDS[field]}" * (field > 2)
+
+    (source, sources), (action, actions) = columns[0] if rows.numbered else names(0), names(1)
+    if rows.numbered:
+        states, state, target = rows.numbered, source, columns[2][0]
+    else:
+        targets, states = names(2), _ordered(sources, terminal, states)
+        index = dict(zip(states, count()))
+        state = np.fromiter(map(index.__getitem__, sources), dtype=np.intp)[source]
+        target = _positions(targets, index, lambda row: named(row, 2))
+    order, first = _by_choice(state, action)
+    leading, noise = order[first[:-1]], replace(rows.noise)
     codes, distinct = columns[3][0][order], columns[3][1]
     if normalize or rows.continuous:
         probability = read_column(codes, distinct, noise, lambda k: named(order[k], 3))
@@ -198,7 +216,7 @@ def _grouped(rows: Rows, terminal: list[str], normalize: bool, states: Sequence[
     reward = read_column(columns[4][0][order], columns[4][1], noise, lambda k: named(order[k], 4))
     choices = np.bincount(state[leading])
     return MDP(
-        states=tuple(index),
+        states=states,
         nonterminal=np.flatnonzero(choices),
         first_choice=offsets(choices[choices > 0]),
         choice_names=objects(actions)[action[leading]],

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise, repeat
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,14 +15,14 @@ from exactdp.formats.explicit import UNNAMED, Explicit, bare_numbers, require_ki
 from exactdp.model.distributions import read_column
 from exactdp.model.mdp import MDP
 from exactdp.model.parts import Origin
-from exactdp.numbers.column import Column, Place, convert_distinct, intern
+from exactdp.numbers.column import Coded, Column, Interner, Place, convert_distinct, intern, renumbered
 from exactdp.numbers.floats import Noise
 from exactdp.numbers.text import exact_text
 
-_HEADS = re.compile(r"\n[ \t]*(?:state +([0-9]{1,9})\b|action\b)([^\n]*)")
+_LINE = re.compile(r"[ \t]*(?:(state) +[0-9]{1,9}\b|(action)\b)(.*)|[\t-\r ]*[0-9]{1,9}\s*:\s*([^\s:]+)\s*|\s*")
 _STATE = re.compile(r"\s*(?:![^\s\[]+)?\s*(?:\[([^\]]*)\])?(.*)", re.DOTALL)
 _ACTION = re.compile(r"\s*([^\s\[]*)\s*(?:\[([^\]]*)\])?\s*")
-_ROW = re.compile(r"\s*([0-9]{1,9}\s*:\s*[^\s:]+\s*)?")
+_BLOCK = 200_000  # So many characters at a time stay in the processor's cache.
 _KEYS = ("type", "value_type", "parameters", "placeholders", "reward_models", "nr_states", "nr_choices")
 
 
@@ -49,35 +49,86 @@ def _reward_names(section: str) -> list[str]:
     return names
 
 
+def _without_numbers(text: str) -> tuple[list[str], Indices]:
+    """The lines with zeros for the digits of each state's or target's number, and those numbers."""
+    data = np.frombuffer(bytearray(f"\n{text}\n\n".encode(errors="surrogatepass")), dtype=np.uint8)
+    marked, blank = data == ord("\n"), data <= ord(" ")
+    marked[1:] |= blank[:-1] & ~blank[1:]
+    words = np.flatnonzero(marked)  # A line break counts as a word.
+    leading = np.flatnonzero(data[words] == ord("\n"))[:-2] + 1
+    places = words[leading + (data[words[leading]] == ord("s"))]
+    numbers, lines = np.zeros(len(places), dtype=np.intp), np.arange(len(places))
+    for _ in range(9):
+        digits = data[places] - ord("0")
+        going = np.flatnonzero(digits < 10)
+        lines, places = lines[going], places[going]
+        numbers[lines] = 10 * numbers[lines] + digits[going]
+        data[places] = ord("0")
+        places += 1
+    return data[1:-2].tobytes().decode(errors="surrogatepass").split("\n"), numbers
+
+
+def _parsed(line: str) -> tuple[str, str]:
+    """The kind of a line, and what follows its keyword and number."""
+    if not (match := _LINE.fullmatch(line)):
+        return "fault", ""
+    return match[1] or match[2] or ("row" if match[4] else "blank"), match[3] or match[4] or ""
+
+
 class _Body:
-    """The text after @model, cut at each state and action. Lines that repeat are read once."""
+    """The lines after @model. Without their numbers few of them differ, and each of those is parsed once."""
 
     def __init__(self, text: str, first_line: int, exact: bool) -> None:
-        before, *parts = _HEADS.split(text)
-        self.blocks, self.exact, self.noise = parts[2::3], exact, Noise()
-        breaks = np.fromiter(map(str.count, self.blocks, repeat("\n")), dtype=np.intp, count=len(self.blocks))
-        self.lines = first_line + before.count("\n") + 1 + offsets(breaks + 1)[:-1]
-        self.is_state = np.fromiter(map(bool, parts[::3]), dtype=bool, count=len(self.blocks))
-        if before.strip() or not self.is_state[:1].any():
+        self.first_line, self.exact, self.noise = first_line, exact, Noise()
+        interner, numbers, begin = Interner(), [], 0
+        while begin <= len(text):
+            end = text.find("\n", begin + _BLOCK) % (len(text) + 1)
+            lines, own = _without_numbers(text[begin:end])
+            interner.extend(lines)
+            numbers.append(own)
+            begin = end + 1
+        self.numbers, (self.codes, lines) = np.concatenate(numbers), interner.result()
+        kinds, self.texts = zip(*map(_parsed, lines), strict=True)
+        self.states, self.actions, self.rows, faults = (
+            np.flatnonzero((np.array(kinds) == kind)[self.codes]) for kind in ("state", "action", "row", "fault")
+        )
+        if not len(self.states) or any((own[:1] < self.states[0]).any() for own in (self.actions, self.rows, faults)):
             raise InputError(f'line {first_line + 1}: expected "state 0" after @model')
-        numbers = np.array(list(map(int, filter(None, parts[::3]))))
-        for state in np.flatnonzero(numbers != np.arange(len(numbers)))[:1].tolist():
-            raise InputError(f"line {self.lines[self.is_state][state]}: expected state {state}")
-        self.heads = np.array(parts[1::3], dtype=object)
+        for state in np.flatnonzero(self.numbers[self.states] != np.arange(len(self.states)))[:1].tolist():
+            raise InputError(f"{self.place(self.states)(state)}: expected state {state}")
+        is_row = mask_of(self.rows, len(self.codes))
+        self.rows_before, filled = offsets(is_row), np.flatnonzero((np.array(kinds) != "blank")[self.codes])
+        stray = filled[1:][is_row[filled[1:]] & mask_of(self.states, len(is_row))[filled[:-1]]]
+        for line in sorted([*faults[:1], *stray[:1]]):
+            raise InputError(f'line {first_line + line}: expected a state, an action, or under it "TARGET : NUMBER"')
 
-    def place(self, among: Mask) -> Place:
-        return lambda item: f"line {self.lines[among][item]}"
+    def place(self, lines: Indices) -> Place:
+        return lambda item: f"line {self.first_line + lines[item]}"
 
-    def fields(self, among: Mask, pattern: re.Pattern[str]) -> tuple[Indices, list[tuple[str, ...]]]:
+    def first(self) -> Indices:
+        """The offsets that cut the rows into actions."""
+        if not len(self.rows):
+            raise InputError("the model has no transitions")
+        first = np.append(self.rows_before[self.actions], len(self.rows))
+        for action in np.flatnonzero(np.diff(first) == 0)[:1].tolist():
+            raise InputError(f"{self.place(self.actions)(action)}: this action has no transitions")
+        return first
+
+    def coded(self, lines: Indices) -> Coded:
+        used, codes = renumbered(self.codes[lines])
+        merged, texts = intern([self.texts[code] for code in used.tolist()])
+        return merged[codes], texts
+
+    def fields(self, among: Indices, pattern: re.Pattern[str]) -> tuple[Indices, list[tuple[str, ...]]]:
         def split(head: str) -> tuple[str, ...]:
             if not (match := pattern.fullmatch(head)):
                 raise InputError('expected "action NAME [rewards]"')
             return match.groups(default="")
 
-        codes, heads = intern(self.heads[among].tolist())
+        codes, heads = self.coded(among)
         return codes, convert_distinct(heads, codes, split, self.place(among))
 
-    def amounts(self, among: Mask, codes: Indices, lists: list[str], count: int) -> Iterator[Column]:
+    def amounts(self, among: Indices, codes: Indices, lists: list[str], count: int) -> Iterator[Column]:
         """A column for each reward model, from the lists in square brackets."""
 
         def split(text: str) -> list[str]:
@@ -91,22 +142,6 @@ class _Body:
         for model in range(count):
             merged, texts = intern([items[model] for items in table])
             yield read_column(*bare_numbers((merged[codes], texts), place, exact=self.exact), self.noise, place)
-
-    def rows(self) -> tuple[Indices, Indices, list[str]]:
-        """How many rows follow each head, and all their targets and probabilities."""
-        counts = np.fromiter(map(str.count, self.blocks, repeat(":")), dtype=np.intp, count=len(self.blocks))
-        words = "".join(self.blocks).replace(":", " : ").split()
-        targets = words[::3]
-        sound = len(words) == 3 * counts.sum() == 3 * words[1::3].count(":") and not counts[self.is_state].any()
-        if not (sound and "".join(targets).isdecimal() and max(map(len, targets)) < 10):
-            for block, line, is_state in zip(self.blocks, self.lines.tolist(), self.is_state.tolist(), strict=True):
-                for number, text in enumerate(block.split("\n"), line):
-                    if not _ROW.fullmatch(text) or (is_state and text.strip()):
-                        raise InputError(f'line {number}: expected a state, an action, or under it "TARGET : NUMBER"')
-            raise InputError("the model has no transitions")
-        for head in np.flatnonzero(~self.is_state & (counts == 0))[:1].tolist():
-            raise InputError(f"line {self.lines[head]}: this action has no transitions")
-        return counts, np.fromiter(map(int, targets), dtype=np.intp, count=len(targets)), words[2::3]
 
 
 def _labels(codes: Indices, texts: list[str]) -> dict[str, Mask]:
@@ -123,26 +158,23 @@ def read_drn(text: str) -> Rows:
     header = _header(top)
     limits.require_at_most(text.count("\n"), 3 * limits.ROWS, "the number of lines")
     body = _Body(text, top.count("\n") + 1, header.get("value_type", "").strip().lower() == "rational")
-    is_state, names = body.is_state, _reward_names(header.get("reward_models", ""))
-    counts, target, chances = body.rows()
-    for key, found in (("nr_states", is_state.sum()), ("nr_choices", (~is_state).sum())):
+    names, first = _reward_names(header.get("reward_models", "")), body.first()
+    for key, found in (("nr_states", len(body.states)), ("nr_choices", len(body.actions))):
         if header.get(key, str(found)).strip() != str(found):
             raise InputError(f"@{key} is {quote(header[key].strip())}, but there are {found}. Is the file cut short?")
-    first = offsets(counts[~is_state])
-    choice = owners(first)
-    origin = Origin("line", body.lines[~is_state][choice] + 1 + np.arange(len(choice)) - first[choice])
-    (state, states), (action, actions) = body.fields(is_state, _STATE), body.fields(~is_state, _ACTION)
-    by_state = body.amounts(is_state, state, [fields[0] for fields in states], len(names))
-    by_choice = body.amounts(~is_state, action, [fields[1] for fields in actions], len(names))
+    choice, origin = owners(first), Origin("line", body.first_line + body.rows)
+    (state, states), (action, actions) = body.fields(body.states, _STATE), body.fields(body.actions, _ACTION)
+    by_state = body.amounts(body.states, state, [fields[0] for fields in states], len(names))
+    by_choice = body.amounts(body.actions, action, [fields[1] for fields in actions], len(names))
     merged, called = intern([fields[0].replace("__NOLABEL__", "") for fields in actions])
     return Explicit(
         header["type"].strip().upper(),
         len(state),
-        (np.cumsum(is_state) - 1)[~is_state],
+        np.cumsum(mask_of(body.states, len(body.codes)))[body.actions] - 1,
         (merged[action], called),
         first,
-        target,
-        bare_numbers(intern(chances), origin.of, exact=body.exact),
+        body.numbers[body.rows],
+        bare_numbers(body.coded(body.rows), origin.of, exact=body.exact),
         origin,
         _labels(state, [fields[1] for fields in states]),
         {name: (a, b.take(choice)) for name, a, b in zip(names, by_state, by_choice, strict=True)},

@@ -1,8 +1,7 @@
 """What the explicit files of model checkers have in common: numbered states, labels and reward structures."""
 
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from operator import add
 
 import numpy as np
@@ -11,8 +10,9 @@ from exactdp.base.arrays import Indices, Mask, offsets, owners, per_group
 from exactdp.base.errors import InputError
 from exactdp.formats.builder import Rows, constant, with_diagonal
 from exactdp.model.distributions import read_column
+from exactdp.model.numbering import Numbered
 from exactdp.model.parts import Origin
-from exactdp.numbers.column import Coded, Column, Place, intern
+from exactdp.numbers.column import Coded, Column, Place, intern, renumbered
 from exactdp.numbers.expressions import Expression
 from exactdp.numbers.floats import Noise
 from exactdp.numbers.literals import Bare, read_entry
@@ -60,9 +60,9 @@ class Explicit:
         """A choice with no name takes its number. Choices of one state that share a name get their numbers too."""
         codes, names = self.action
         place = np.arange(len(codes)) - offsets(np.bincount(self.state))[self.state]
-        _, twin, counts = np.unique(self.state * len(names) + codes, return_inverse=True, return_counts=True)
-        numbered = (counts[twin] > 1) | np.array([not name for name in names])[codes]
-        kinds, fresh = np.unique(np.where(numbered, place + 1, 0) * len(names) + codes, return_inverse=True)
+        twin = renumbered(self.state * len(names) + codes)[1]
+        numbered = (np.bincount(twin)[twin] > 1) | np.array([not name for name in names])[codes]
+        kinds, fresh = renumbered(np.where(numbered, place + 1, 0) * len(names) + codes)
         pairs = [(names[kind % len(names)], kind // len(names) - 1) for kind in kinds.tolist()]
         return fresh, [name if k < 0 else f"{name}#{k}" if name else str(k) for name, k in pairs]
 
@@ -76,22 +76,21 @@ class Explicit:
         """The rows pay the only reward structure. Of several, they pay the unnamed one, if there is one."""
         for row in np.flatnonzero((self.target < 0) | (self.target >= self.size))[:1].tolist():
             raise InputError(f"{self.origin.of(row)}: there is no state {self.target[row]}")
-        if self.kind != "MDP" and (crowded := Counter(self.state.tolist()).most_common(1)) and crowded[0][1] > 1:
-            raise InputError(f"state {crowded[0][0]} has several choices, but the model is a {self.kind}")
-        names, choice, (action, actions) = list(map(str, range(self.size))), owners(self.first), self._actions()
-        acting, source = np.unique(self.state, return_inverse=True)
+        if self.kind != "MDP" and (choices := np.bincount(self.state)).max() > 1:
+            raise InputError(f"state {choices.argmax()} has several choices, but the model is a {self.kind}")
+        states, choice, (action, actions) = Numbered.below(self.size), owners(self.first), self._actions()
+        names = list(states)
         rewards = {name: self._paid(*parts, choice) for name, parts in self.rewards.items()}
         own = rewards.get(next(iter(rewards)) if len(rewards) == 1 else UNNAMED)
         columns = [
-            (source[choice], [names[state] for state in acting.tolist()]),
+            (self.state[choice], names),
             (action[choice], actions),
             (self.target, names),
             self.probability,
             constant(ZERO, len(choice)) if own is None else (own.codes, list(own.entries)),
         ]
-        keys = {"labels": self.labels, "terminal": [names[s] for s in np.setdiff1d(np.arange(self.size), acting)]}
         initial = np.flatnonzero(self.labels.get("init", ()))
+        keys = {"labels": self.labels, **({"start": names[initial[0]]} if len(initial) == 1 else {})}
         rewards.pop(UNNAMED, None)
-        rows = Rows(columns, self.origin, keys, self.noise, rewards)
-        rows = replace(rows, keys=keys | {"start": names[initial[0]]}) if len(initial) == 1 else rows
+        rows = Rows(columns, self.origin, keys, self.noise, rewards, numbered=states)
         return with_diagonal(rows) if self.kind == "CTMC" else rows

@@ -19,7 +19,7 @@ from exactdp.base.arrays import Array, Indices, Mask, mask_of, objects, offsets,
 from exactdp.base.errors import InputError, at, listing, quote, unknown
 from exactdp.model.distributions import check_probabilities
 from exactdp.model.equality import meaning
-from exactdp.model.numbering import action_order
+from exactdp.model.numbering import Numbered, action_order
 from exactdp.model.parts import Layout, Mixture, Stage, Transitions
 from exactdp.model.result import ByName, Reportable
 from exactdp.model.weights import jump_chain, normalized
@@ -385,10 +385,13 @@ class MDP(Reportable, page="model"):
     def index(self) -> dict[str, int]:
         return {state: i for i, state in enumerate(self.states)}
 
+    def _find(self, name: str) -> int | None:
+        return self.states.find(name) if isinstance(self.states, Numbered) else self.index.get(name)
+
     def state_index(self, state: str) -> int:
-        if state not in self.index:
+        if (found := self._find(state)) is None:
             raise unknown("state", state, self.states)
-        return self.index[state]
+        return found
 
     def names_in(self, names: object) -> list[str]:
         """A name, or a list of them, as a list. A tuple is a list unless it is one name, as from_function's are."""
@@ -399,11 +402,12 @@ class MDP(Reportable, page="model"):
         """The states that a name, or a list of names, stands for. Each is a state's or a label's."""
         marked = np.zeros(len(self.states), dtype=bool)
         for name in self.names_in(names):
-            if name not in self.labelled and name not in self.index:
+            state, labelled = self._find(name), self.labelled.get(name)
+            if state is None and labelled is None:
                 raise unknown("state or label", name, [*self.labelled, *self.states])
-            if name in self.labelled and name in self.states and self.labels[name] != [name]:
+            if state is not None and labelled is not None and labelled.tolist() != [state]:
                 raise InputError(f"{quote(name)} is both a state and a label of other states. Rename one")
-            marked[self.labelled[name] if name in self.labelled else self.index[name]] = True
+            marked[state if labelled is None else labelled] = True
         return marked
 
     def choices(self, state: int) -> range:

@@ -9,6 +9,17 @@ is_numbered = re.compile(r"0|-?[1-9][0-9]{0,17}").fullmatch
 _SPARSEST = 100
 
 
+class Numbered(tuple[str, ...]):
+    """The names "0", "1" and so on. Each is its own position, so finding one needs no dict."""
+
+    @staticmethod
+    def below(size: int) -> "Numbered":
+        return Numbered(map(repr, range(size)))
+
+    def find(self, name: str) -> int | None:
+        return int(name) if is_numbered(name) and 0 <= int(name) < len(self) else None
+
+
 def _counts_from_zero(numbers: list[int]) -> bool:
     return numbers == list(range(len(numbers)))
 

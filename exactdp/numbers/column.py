@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from exactdp.base.arrays import Array, Indices, Mask, integer_type, objects, owners, per_group
+from exactdp.base.arrays import Array, Indices, Mask, integer_type, mask_of, objects, owners, per_group
 from exactdp.base.errors import InputError
 from exactdp.base.fractions import common_multiple_within
 from exactdp.numbers.expressions import Expression
@@ -50,6 +50,14 @@ def intern(items: Sequence[Any]) -> tuple[Indices, list[Any]]:
     interner = Interner()
     interner.extend(items)
     return interner.result()
+
+
+def renumbered(keys: Array) -> tuple[Array, Indices]:
+    """The distinct keys, ascending, and the code of each key. Small whole numbers need no sorting."""
+    if keys.dtype.kind != "i" or not len(keys) or keys.min() < 0 or keys.max() > 4 * len(keys):
+        return np.unique(keys, return_inverse=True)
+    used = mask_of(keys, int(keys.max()) + 1)
+    return np.flatnonzero(used), (np.cumsum(used) - 1)[keys]
 
 
 def convert_distinct(distinct: Iterable[Any], codes: Indices, read: Callable[[Any], Any], place: Place) -> list[Any]:
@@ -101,7 +109,7 @@ class Column:
 
     def combined(self, other: "Column", operation: Callable[[Any, Any], Any]) -> "Column":
         width = len(other.entries)
-        pairs, codes = np.unique(self.codes * width + other.codes, return_inverse=True)
+        pairs, codes = renumbered(self.codes * width + other.codes)
         return Column(codes, [operation(self.entries[p // width], other.entries[p % width]) for p in pairs.tolist()])
 
     def as_integers(self, first: Indices) -> tuple[Array, Array]:
