@@ -13,6 +13,8 @@ the chain ends, some power of P has norm below 1, so the series again converges,
 Row s of Pᵏ sums to the chance of lasting more than k steps, and those chances add up to the mean. ∎
 
 The eigenvalues of A need not be real. What holds is |λ| ≥ 1 − γ.
+
+In Lean, for γ < 1: `MDP.kernel_trivial`, and `MDP.exists_values` for a solution of V = r + γPV.
 """
 
 import sympy

@@ -8,6 +8,8 @@ in one order for values and in the other for Q-values. All three maps are monoto
 c ≥ 0 to the input adds at most γc to the lookahead, and at most c to an average or a maximum. With
 c = ‖u − v‖ we have u ≤ v + c, so Tu ≤ T(v + c) ≤ Tv + γc; swapping u and v gives the other side. With no
 terminal state the rows of P sum to exactly 1, so T(u + 1) = Tu + γ. ∎
+
+In Lean, on values: `MDP.T_contraction`, `MDP.Tstar_contraction` and, for monotonicity, `MDP.backup_mono`.
 """
 
 from hypothesis import given

@@ -11,6 +11,8 @@ g > 0, so each change raises a value and lowers none. No policy can then recur, 
 many deterministic ones. It stops when g = 0, which means V_π = V*. ∎
 
 The same proof serves at γ = 1 when every policy ends, with Theorem 9(ii) in place of Theorem 7.
+
+In Lean, the first claim: `MDP.policy_improvement`.
 """
 
 from hypothesis import given

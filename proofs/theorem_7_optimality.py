@@ -8,6 +8,8 @@ inequality follows as in Theorem 4. Whatever a policy does, V*(s) ≥ r(s, a) + 
 Chaining k steps, V* is at least the expected discounted reward of those steps plus γᵏE V*(s_k), and the
 last term tends to 0. If π takes in each state an action that attains the maximum, then T_π V* = V*,
 and the only fixed point of T_π is V_π. ∎
+
+In Lean, that no policy beats a fixed point and that a greedy one attains it: `MDP.optimal_of_check`.
 """
 
 from hypothesis import given

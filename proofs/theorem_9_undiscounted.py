@@ -26,6 +26,8 @@ The solver finds the best policy that ends or rests, which gives (a) and (b). If
 component that breaks it has mean reward 0 but rewards other than 0, since otherwise resting there would
 have made V ≥ 0. A run that stays there has a running total with no limit, which might do better
 than V, so the model is refused.
+
+In Lean, (ii) with potentials in place of (b) and (c): `MDP.total_le` and `MDP.optimal_of_check`.
 """
 
 import numpy as np
