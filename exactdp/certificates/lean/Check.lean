@@ -11,18 +11,13 @@ structure Potential where
 
 namespace MDP
 
-/-- v, with its argument made a numeral first, so that the kernel finds repeated calls in its cache. -/
-def cached (v : Nat → Rat) (s : Nat) : Rat := s.casesOn (v 0) fun k => v (k + 1)
-
-theorem cached_eq (v : Nat → Rat) : cached v = v := funext fun s => by cases s <;> rfl
-
 /-- No choice on the menu has a backup of v that beats w. -/
 def Caps (m : MDP) (o : Objective) (menu : Nat → Nat → List (Lottery Nat)) (t : Nat) (v w : Nat → Rat) :=
   ∀ s < m.size, ∀ choice ∈ menu t s, o.excess (m.backup t s choice v) (w s) ≤ 0
 
 instance (m : MDP) (o menu t v w) : Decidable (m.Caps o menu t v w) :=
-  decidable_of_iff (∀ s < m.size, (menu t s).all fun choice => o.excess (m.backup t s choice (cached v)) (w s) ≤ 0)
-    (by simp [Caps, cached_eq])
+  decidable_of_iff (∀ s < m.size, (menu t s).all fun choice => (Ratio.backup m t s choice v).noBetter o (.entry w s))
+    (by simp only [Caps, List.all_eq_true, (Ratio.backup_is ..).noBetter (Ratio.entry_is ..)])
 
 /-- With no horizon nothing changes with time, so only time 0 is checked. -/
 abbrev times (m : MDP) : Nat := m.horizon.getD 1

@@ -13,7 +13,7 @@ from exactdp.formats.json_text import read_json
 from exactdp.numbers.rationals import Rational
 from exactdp.numbers.text import exact_text
 
-_PARTS = ("Definitions", "Backup", "Play", "Check", "Book")
+_PARTS = ("Definitions", "Backup", "Play", "Arithmetic", "Check", "Book")
 _OPENING = """\
 /-! A certificate from exactdp. `lean FILE` checks it, and needs only Lean 4.33. Read the definitions that follow,
 then the model and `theorem answer` at the end. Lean checks all that lies between. -/
