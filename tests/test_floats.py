@@ -89,3 +89,33 @@ def test_mixed_precisions_are_each_read_by_their_own_rule():
     for P in ([single, thirds], [[single[0], thirds[0], [np.float32(1 / 3), 1 / 3, 1 / 3]]] * 2):
         rows = exactdp.to_dict(exactdp.from_arrays(P, [single, thirds], 0, layout="mdptoolbox"))["transitions"]
         assert {number for row in rows for number in row[3:]} == {"1/3"}
+
+
+def _doubles(kind, rng, size=12_000):
+    signs, steps = rng.choice([-1, 1], size), rng.integers(-60, 61, size) * rng.integers(0, 2, size)
+    bottoms = (10 ** rng.uniform(0, 5.2, size)).astype(int)
+    centres = {
+        "any size": lambda: 10 ** rng.uniform(-8, 18, size),
+        "logarithms": lambda: np.log(rng.random(size)),
+        "fractions": lambda: np.ceil(10 ** rng.uniform(-5, 12, size) * bottoms) / bottoms,
+        "decimals": lambda: (10 ** rng.uniform(0, 17, size)).astype(int) / 10.0 ** rng.integers(0, 23, size),
+        "few bits": lambda: np.ldexp((2 ** rng.uniform(0, 53, size)).astype(int), rng.integers(-60, 1, size)),
+        "powers": lambda: rng.choice([2.0, 10.0], size) ** rng.integers(-22, 52, size),
+    }[kind]()
+    return signs * (centres + steps * np.spacing(centres))
+
+
+@pytest.mark.parametrize("kind", ["any size", "logarithms", "fractions", "decimals", "few bits", "powers"])
+def test_an_array_of_doubles_is_read_as_each_is_alone(kind):
+    numbers = np.append(_doubles(kind, np.random.default_rng(0)), [0, 5e-324, 1.7e308])
+    mdp = exactdp.from_arrays(np.ones((1, len(numbers), 1)), numbers[None], 0, layout="quantecon")
+    meant, changes = zip(*map(read_entry, numbers), strict=True)
+    assert mdp.rewards.tolist() == list(meant)
+    assert (mdp.noise.count, mdp.noise.largest) == (sum(map(bool, changes)), max(map(abs, changes)))
+
+
+def test_a_long_array_names_the_place_of_a_nan():
+    rewards = np.log(np.arange(2.0, 102))
+    rewards[7] = np.nan
+    with pytest.raises(exactdp.InputError, match='action "7", reward: NaN is not a finite number'):
+        exactdp.from_arrays(np.ones((1, 100, 1)), rewards[None], 0, layout="quantecon")

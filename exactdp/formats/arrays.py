@@ -11,7 +11,8 @@ from exactdp.base.errors import InputError, at, unknown
 from exactdp.formats.builder import Rows, build
 from exactdp.model.distributions import read_column
 from exactdp.model.mdp import MDP
-from exactdp.numbers.column import Coded, intern
+from exactdp.model.numbering import Numbered
+from exactdp.numbers.column import intern, renumbered
 from exactdp.numbers.floats import Binary, Noise
 from exactdp.numbers.rationals import to_float
 
@@ -118,7 +119,8 @@ def _from_quantecon(transitions: Any, rewards: Any, s_indices: Any, a_indices: A
             whole = states.dtype.kind in "iu" and actions.dtype.kind in "iu"
             if not whole or min(states.min(), actions.min()) < 0 or states.max() >= size:
                 raise InputError(f"expected whole numbers from 0, with states below {size}")
-            if len(np.unique(np.column_stack([states, actions]), axis=0)) < len(states):
+            pairs = np.sort(states.astype(np.intp) * len(states) + renumbered(actions)[1])
+            if (pairs[1:] == pairs[:-1]).any():
                 raise InputError("a pair is listed twice")
     paid, (pair, target) = rewards.reshape(-1), matrix.nonzero()
     moves = states[pair], actions[pair], target, _at(matrix, pair, target)
@@ -130,13 +132,15 @@ def _marked(number: Any, floats: FloatRule) -> Any:
     return Binary(number) if exact else number
 
 
-def _coded(column: Array, floats: FloatRule) -> Coded:
+def _coded(column: Array, floats: FloatRule = "nearest") -> tuple[Indices, Any]:
+    """Distinct doubles stay an array, which is read much sooner than a list."""
     if column.dtype == object:
         codes, distinct = intern(column.tolist())
-    else:
-        unique, codes = np.unique(column, return_inverse=True)
-        distinct = list(unique)
-    return codes, [_marked(number, floats) for number in distinct]
+        return codes, [_marked(number, floats) for number in distinct]
+    unique, codes = renumbered(column)
+    if column.dtype == np.float64 and floats == "nearest":
+        return codes, unique
+    return codes, [_marked(number, floats) for number in unique]
 
 
 def from_arrays(
@@ -181,16 +185,22 @@ def from_arrays(
         raise InputError(
             f'state "{stuck}" has no action. To end there, give it the reward 0. Is the layout the right one?'
         )
-    used, row, paid_by = np.unique(found.paid_by[order], return_index=True, return_inverse=True)
-    noise = Noise()
-    reward = read_column(
-        *_coded(found.rewards[used], floats),
-        noise,
-        lambda k: f'state "{state[row[k]]}", action "{action[row[k]]}", reward',
-    )
-    columns = [_coded(column, floats) for column in (state, action, found.target[order], found.probability[order])]
-    rows = Rows([*columns, (reward.codes[paid_by], list(reward.entries))], noise=noise)
-    keys = {"terminal": np.flatnonzero(terminal), "horizon": horizon}
+    used, paid_by = renumbered(found.paid_by[order])
+
+    def place(item: int) -> str:
+        row = np.argmax(paid_by == item)
+        return f'state "{state[row]}", action "{action[row]}", reward'
+
+    noise, states = Noise(), Numbered.below(found.size)
+    reward, names = read_column(*_coded(found.rewards[used], floats), noise, place), list(states)
+    columns = [
+        (state.astype(np.intp), names),
+        _coded(action),
+        (found.target[order].astype(np.intp), names),
+        _coded(found.probability[order], floats),
+        (reward.codes[paid_by], list(reward.entries)),
+    ]
+    rows, keys = Rows(columns, noise=noise, numbered=states), {"horizon": horizon}
     mdp = build(rows, keys if gamma is None else keys | {"gamma": _marked(gamma, floats)})
     return replace(mdp, action_count=found.width).checked()
 

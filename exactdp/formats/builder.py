@@ -250,10 +250,12 @@ def _refuse_transposed(mdp: MDP) -> None:
     if len(mdp.states) > _LARGEST_TYPED or not rows.probability.is_numeric:
         return
     entering, chances = defaultdict[Any, Rational](mpq), rows.probability.numbers()
+    if all(abs(total - 1) * 10**4 <= 1 for total in per_group(np.add, chances, rows.first)):
+        return
     for (_, action, target, _, _), chance in zip(mdp.labelled_rows(rows), chances, strict=True):
         entering[target, action] += chance
     columns = len(mdp.states) * len(set(mdp.choice_names))
-    if list(entering.values()) == [1] * columns and (abs(per_group(np.add, chances, rows.first) - 1) > 1e-4).any():
+    if list(entering.values()) == [1] * columns:
         raise InputError(
             "P: its columns sum to 1, but its rows must: row s holds the chances of leaving s. Transpose it"
         )

@@ -37,10 +37,14 @@ def _read_rewards(raw: object, states: list[str], label: str, noise: Noise) -> l
     rewards = []
     for state, reward in zip(states, vector, strict=True):
         with at(f"R{label}, state {quote(state)}"):
-            per_target = isinstance(reward, list | tuple) or getattr(reward, "ndim", 0) > 0
-            items = _sized(reward, len(states), "numbers") if per_target else [reward]
-            amounts = read_column(*intern(items), noise, lambda _: "reward").numbers().tolist()
-        rewards.append(amounts if per_target else amounts[0])
+            if isinstance(reward, list | tuple) or getattr(reward, "ndim", 0) > 0:
+                items = _sized(reward, len(states), "numbers")
+                rewards.append(read_column(*intern(items), noise, lambda _: "reward").numbers().tolist())
+            else:
+                with at("reward"):
+                    amount, change = read_entry(reward)
+                noise.record(change)
+                rewards.append(amount)
     return rewards
 
 

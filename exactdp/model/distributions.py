@@ -1,30 +1,46 @@
 """Reading and checking groups of probabilities: the rows of an action, a policy, a start."""
 
 from collections.abc import Sequence
+from itertools import compress, count, repeat
+from operator import is_not
 from typing import Any
 
 import numpy as np
 
-from exactdp.base.arrays import Indices, Mask, gather, per_group
+from exactdp.base.arrays import Indices, Mask, gather, mask_of, per_group
 from exactdp.base.errors import InputError
-from exactdp.numbers.column import Column, Place, convert_distinct
+from exactdp.numbers.column import Column, Place, placed
+from exactdp.numbers.doubles import with_digits_read
 from exactdp.numbers.expressions import Expression
 from exactdp.numbers.floats import Noise
 from exactdp.numbers.literals import precision_of, read_entry
-from exactdp.numbers.rationals import ZERO, Rational, is_rational, to_exact, to_public
+from exactdp.numbers.rationals import RATIONALS, ZERO, Rational, is_rational, to_exact, to_public
 from exactdp.numbers.text import short_text
 
 
-def _read(codes: Indices, distinct: Sequence[Any], place: Place) -> tuple[list[Any], list[Rational]]:
-    """What each distinct item means, and how far the float rule moved it."""
-    readings = convert_distinct(distinct, codes, read_entry, place)
-    return [entry for entry, _ in readings], [change for _, change in readings]
+def _unread(items: Sequence[Any]) -> list[int]:
+    return list(compress(count(), map(is_not, map(type, items), repeat(Rational))))
 
 
-def _recorded(column: Column, changes: list[Rational], noise: Noise) -> Column:
-    if any(changes):
-        for change, times in zip(changes, np.bincount(column.codes).tolist(), strict=False):
-            noise.record(change, times)
+def _read(codes: Indices, distinct: Sequence[Any], place: Place) -> tuple[list[Any], dict[int, Rational]]:
+    """What each distinct item means, and by code how far the float rule moved those that it did."""
+    is_doubles = isinstance(distinct, np.ndarray) and distinct.dtype == np.float64
+    entries, changes = with_digits_read(np.asarray(distinct)) if is_doubles else list(distinct), {}
+    for code in _unread(entries):
+        try:
+            entries[code], change = read_entry(entries[code])
+        except InputError as error:
+            raise placed(error, codes == code, place) from None
+        if change:
+            changes[code] = change
+    return entries, changes
+
+
+def _recorded(column: Column, changes: dict[int, Rational], noise: Noise) -> Column:
+    if changes:
+        times = np.bincount(column.codes, minlength=len(column.entries))
+        for code, change in changes.items():
+            noise.record(change, int(times[code]))
     return column
 
 
@@ -36,8 +52,8 @@ def read_column(codes: Indices, distinct: Sequence[Any], noise: Noise, place: Pl
 def read_probabilities(codes: Indices, distinct: Sequence[Any], first: Indices, noise: Noise, place: Place) -> Column:
     """Read a column. A group of bare numbers that misses 1 by float noise gives the rest to its largest."""
     entries, changes = _read(codes, distinct, place)
-    precisions = [precision_of(raw) for raw in distinct]
-    bare = per_group(np.logical_and, np.array([p is not None for p in precisions])[codes], first)
+    precisions = {code: own for code in _unread(distinct) if (own := precision_of(distinct[code]))}
+    bare = per_group(np.logical_and, mask_of(list(precisions), len(distinct))[codes], first)
     if not bare.any():
         return _recorded(Column(codes, entries), changes, noise)
     groups = np.flatnonzero(bare)
@@ -48,12 +64,12 @@ def read_probabilities(codes: Indices, distinct: Sequence[Any], first: Indices, 
         own = codes[first[group] : first[group + 1]].tolist()
         numbers = [entries[code] for code in own]
         remainder = 1 - sum(numbers)
-        if abs(remainder) >= max(p.row_slack for code in own if (p := precisions[code])):
+        if abs(remainder) >= max(precisions[code].row_slack for code in own):
             break  # This group will be refused.
         largest = numbers.index(max(numbers))
         codes[first[group] + largest] = len(entries)
+        changes[len(entries)] = changes.get(own[largest], ZERO) + remainder
         entries.append(numbers[largest] + remainder)
-        changes.append(changes[own[largest]] + remainder)
     return _recorded(Column(codes, entries), changes, noise)
 
 
@@ -66,7 +82,7 @@ def _misses_one(column: Column, first: Indices) -> Mask:
 
 def check_probabilities(column: Column, first: Indices, place: Place, *, can_normalize: bool = False) -> None:
     """Refuse unless each group is a distribution; with free parameters, unless it sums to 1 identically."""
-    for item in np.flatnonzero(column.where(lambda p: is_rational(p) and p < 0))[:1]:
+    for item in np.flatnonzero(column.where(lambda p: isinstance(p, RATIONALS) and p < 0))[:1]:
         group = int(np.searchsorted(first, item, side="right")) - 1
         negative = short_text(column.entries[column.codes[item]])
         raise InputError(f"{place(group)}: the probability {negative} is negative")

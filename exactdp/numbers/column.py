@@ -4,19 +4,21 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from itertools import count
 from numbers import Real
 from operator import mul
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from gmpy2 import mpq
 
 from exactdp.base.arrays import Array, Indices, Mask, integer_type, mask_of, objects, owners, per_group
 from exactdp.base.errors import InputError
 from exactdp.base.fractions import common_multiple_within
 from exactdp.numbers.expressions import Expression
 from exactdp.numbers.literals import Bare, describe
-from exactdp.numbers.rationals import Number, is_rational
+from exactdp.numbers.rationals import RATIONALS, Number
 
 Place = Callable[[int], str]
 Coded = tuple[Indices, list[Any]]
@@ -67,14 +69,44 @@ def convert_distinct(distinct: Iterable[Any], codes: Indices, read: Callable[[An
         for item in distinct:
             converted.append(read(item))
     except InputError as error:
-        raise InputError(f"{place(int(np.argmax(codes == len(converted))))}: {error}") from None
+        raise placed(error, codes == len(converted), place) from None
     return converted
+
+
+def placed(error: InputError, holders: Mask, place: Place) -> InputError:
+    return InputError(f"{place(int(np.argmax(holders)))}: {error}")
+
+
+class _Table(list[Any]):
+    """A column's entries. The columns taken from it share them, and so what has been worked out about them."""
+
+    @cached_property
+    def kinds(self) -> set[type]:
+        return set(map(type, self))
+
+    @cached_property
+    def over_one_denominator(self) -> tuple[Array, int] | None:
+        """None if the common denominator is much longer than the entries' own."""
+        denominators = {entry.denominator for entry in self}
+        common = common_multiple_within(denominators, max(denominators).bit_length() + 24)
+        if common is None:
+            return None
+        numerators = list(map(int, map(mpq(common).__mul__, self)))
+        return np.array(numerators, dtype=integer_type(max(map(abs, numerators)))), int(common)
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
     codes: Indices
     entries: Sequence[Any]  # Numbers. Until evaluated, some may be Expressions.
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.entries, _Table):
+            object.__setattr__(self, "entries", _Table(self.entries))
+
+    @property
+    def _table(self) -> _Table:
+        return cast(_Table, self.entries)
 
     @staticmethod
     def of(numbers: Iterable[Number]) -> "Column":
@@ -96,12 +128,14 @@ class Column:
 
     @property
     def is_numeric(self) -> bool:
-        return all(map(is_rational, self.entries))
+        return all(issubclass(kind, RATIONALS) for kind in self._table.kinds)
 
     def evaluate(self, parameters: Mapping[str, Number], place: Place) -> "Column":
         def value(entry: Number | Expression) -> Number:
             return entry.evaluate(parameters) if isinstance(entry, Expression) else entry
 
+        if Expression not in self._table.kinds:
+            return self
         return Column(self.codes, convert_distinct(self.entries, self.codes, value, place))
 
     def times(self, other: "Column") -> "Column":
@@ -114,13 +148,11 @@ class Column:
 
     def as_integers(self, first: Indices) -> tuple[Array, Array]:
         """Numerators for the items over one denominator per group. A group's sum cannot overflow."""
-        denominators = {entry.denominator for entry in self.entries}
-        common = common_multiple_within(denominators, max(denominators).bit_length() + 24)
-        if common is None:
+        if self._table.over_one_denominator is None:
             return self._over_own_denominators(first)
-        numerators = [int(entry.numerator * (common // entry.denominator)) for entry in self.entries]
-        kind = integer_type(max(int(common), *map(abs, numerators)) * int(np.diff(first).max()))
-        return np.array(numerators, dtype=kind)[self.codes], np.full(len(first) - 1, int(common), dtype=kind)
+        numerators, common = self._table.over_one_denominator
+        kind = integer_type(max(common, int(abs(numerators).max())) * int(np.diff(first).max()))
+        return numerators.astype(kind, copy=False)[self.codes], np.full(len(first) - 1, common, dtype=kind)
 
     def _over_own_denominators(self, first: Indices) -> tuple[Array, Array]:
         tops = objects(int(entry.numerator) for entry in self.entries)[self.codes]

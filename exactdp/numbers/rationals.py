@@ -28,6 +28,7 @@ AnyNumber: TypeAlias = Union[Exact, "Formula", float]
 Value: TypeAlias = Fraction | float
 
 ZERO, ONE = mpq(0), mpq(1)
+RATIONALS = (mpq, int, mpz, Fraction)
 _FLOATS = (float, type(mpfr(0)))  # gmpy2 makes an infinity of its own from ours.
 
 
@@ -36,7 +37,7 @@ def is_finite(number: object) -> bool:
 
 
 def is_rational(number: object) -> "TypeIs[Exact]":
-    return isinstance(number, mpq | Fraction | int | mpz)
+    return isinstance(number, RATIONALS)
 
 
 def is_formula(number: object) -> "TypeIs[Formula]":
