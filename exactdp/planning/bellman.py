@@ -32,7 +32,8 @@ from exactdp.base.arrays import Array, Mask, per_group, weighted_sums
 from exactdp.model.mdp import MDP
 from exactdp.model.policy import PolicyLike, resolve
 from exactdp.model.values import as_values
-from exactdp.numbers.rationals import Rational, shared_denominator
+from exactdp.numbers.rationals import Rational
+from exactdp.planning.products import product_in_integers
 
 Values: TypeAlias = Array
 QValues: TypeAlias = Array
@@ -59,8 +60,8 @@ def distance(u: Array, v: Array) -> Rational:
 def expected_next(mdp: MDP, values: Values) -> QValues:
     """(Pv)(s, a) = Σ p(s' | s, a) v(s'), the expected value of the next state."""
     rows = mdp.transitions
-    if scale := shared_denominator(values):  # Long fractions add far faster over one denominator.
-        return np.asarray(weighted_sums(mdp.probabilities, (values * scale)[rows.target], rows.first) / scale)
+    if (same := product_in_integers(rows, values)) is not None:  # The line below, but quick at large sizes.
+        return same
     return weighted_sums(mdp.probabilities, values[rows.target], rows.first)
 
 

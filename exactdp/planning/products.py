@@ -1,0 +1,66 @@
+"""The product Pv in integers, for models or fractions so large that a gcd in every term would be most of the work."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from gmpy2 import mpq, mpz
+
+from exactdp.base.arrays import Array, Indices, gather, objects, weighted_sums
+from exactdp.base.fractions import LONG_BITS, SHORT_BITS, cleared
+from exactdp.model.parts import Transitions
+
+_MANY_ROWS = 1000  # With fewer, and short fractions, clearing denominators costs more than it saves.
+_WIDE = 8  # From this mean number of outcomes on, it pays to look for choices that share them.
+_BATCH = 2048  # Products held at once. One for every row may not fit in memory.
+
+
+@dataclass(frozen=True, eq=False)
+class _Laws:
+    """The distinct distributions of the next state, as whole weights over a `scale` each, and which each choice has."""
+
+    first: Indices
+    target: Indices
+    weight: Array
+    scale: Array
+    of_choice: Indices
+
+    @staticmethod
+    def of(rows: Transitions) -> "_Laws":
+        kept = of_choice = np.arange(len(rows.first) - 1)
+        if len(rows.target) >= _WIDE * len(kept):
+            seen, codes = dict[bytes, int](), rows.probability.codes
+            keys = (rows.target[a:b].tobytes() + codes[a:b].tobytes() for a, b in pairwise(rows.first.tolist()))
+            kept, of_choice = np.unique([seen.setdefault(key, k) for k, key in enumerate(keys)], return_inverse=True)
+        items, first = gather(rows.first, kept)
+        weight, scale = rows.probability.take(items).as_integers(first)
+        return _Laws(first, rows.target[items], objects(map(mpz, weight.tolist())), scale.astype(object), of_choice)
+
+    def sums(self, values: Array) -> Array:
+        cuts = np.unique([*np.searchsorted(self.first, range(0, self.first[-1], _BATCH)), len(self.scale)])
+        parts = []
+        for begin, end in pairwise(cuts.tolist()):
+            own, first = slice(self.first[begin], self.first[end]), self.first[begin : end + 1] - self.first[begin]
+            parts.append(weighted_sums(self.weight[own], values[self.target[own]], first))
+        return np.concatenate(parts)
+
+
+_KNOWN: WeakKeyDictionary[Transitions, _Laws | None] = WeakKeyDictionary()
+
+
+def product_in_integers(rows: Transitions, values: Array) -> Array | None:
+    """Σ p(s' | s, a) v(s') for each choice; None if the work is small, or a number is not one of gmpy2's rationals."""
+    if set(map(type, values)) != {mpq}:
+        return None
+    denominators = objects(value.denominator for value in values)
+    longest = denominators.max().bit_length()
+    if len(rows.target) < _MANY_ROWS and longest <= LONG_BITS:
+        return None
+    if rows not in _KNOWN:
+        _KNOWN[rows] = _Laws.of(rows) if set(map(type, rows.probability.entries)) == {mpq} else None
+    if (laws := _KNOWN[rows]) is None:
+        return None
+    if found := cleared(objects(value.numerator for value in values), denominators, 2 * longest + SHORT_BITS):
+        return objects(map(mpq, laws.sums(found[0]), laws.scale * objects([found[1]])))[laws.of_choice]
+    return np.asarray(laws.sums(values) / laws.scale)[laws.of_choice]
