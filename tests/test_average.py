@@ -1,13 +1,19 @@
 """Gain, bias and occupancy, against discounting near 1."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
+from gmpy2 import mpq
 from hypothesis import given
 from hypothesis import strategies as st
 
 import exactdp
 from benchmarks.families import build
+from exactdp.base.arrays import objects
+from exactdp.questions.average import AverageReward
+from exactdp.questions.expansion import best_expansion
+from exactdp.questions.gains import settle_gains
 from exactdp.testing import mdps, policies
 from tests.brute_force import knotty_model
 from tests.helpers import document, model, run, run_json, saved
@@ -68,3 +74,37 @@ def test_only_a_question_that_needs_gamma_asks_for_it():
     assert "gamma" not in run_json("show model.json")
     assert run_json("regions model.json")["regions"][0]["values"]["a"] == "3/(1 - gamma)"
     assert "--gamma" in run("solve model.json", status=2)
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    monkeypatch.setattr("exactdp.questions.average.FEW_STATES", 0)
+    monkeypatch.setattr("exactdp.questions.expansion.FEW_STATES", 0)
+
+
+def test_gains_by_end_components_and_guessed_rounds_agree_with_a_blackwell_policy(as_if_large):
+    settled = 0
+    for seed in range(250):
+        mdp = replace(knotty_model(seed), objective=("max", "min")[seed % 2])
+        best = exactdp.solve_average(mdp)
+        settled += bool(best.gain) and "expansion" not in vars(best)
+        assert_is_the_expansion(best, exactdp.solve(mdp.with_settings(gamma=1 - GAP)))
+    assert settled > 100
+
+
+@given(mdps(objective=None), st.data())
+def test_gains_by_end_components_allow_for_durations(mdp, data):
+    timed = AverageReward().timed(mdp)
+    times = objects(mpq(data.draw(st.integers(1, 4)), 2) for _ in mdp.choice_names)
+    if settled := settle_gains(timed := replace(timed, times=times)):
+        assert list(settled.vector[mdp.nonterminal]) == list(best_expansion(timed).gain)
+
+
+def test_a_slightly_better_end_far_away_takes_few_rounds(monkeypatch):
+    last, rounds = 2999, []
+    rows = [[s, "left", max(s - 1, 0), 1, int(s == 0)] for s in range(last + 1)]
+    rows += [[s, "right", min(s + 1, last), 1, "1.000001" if s == last else 0] for s in range(last + 1)]
+    monkeypatch.setattr("exactdp.questions.expansion.announce", rounds.append)
+    best = exactdp.solve_average(exactdp.load({"transitions": rows}))
+    assert set(best.policy.values()) == {"right"}
+    assert len(rounds) <= 4

@@ -118,7 +118,9 @@ def test_a_bias_is_right_up_to_one_constant():
 
 def test_the_check_can_fail():
     mdp = exactdp.load("taxicab")
-    assert not exactdp.verify(replace(exactdp.evaluate_average(mdp, "cruise"), is_optimum=True)).verified
+    cruising = exactdp.evaluate_average(mdp, "cruise")
+    vars(claimed := replace(cruising, given=None))["expansion"] = cruising.expansion
+    assert not exactdp.verify(claimed).verified
 
 
 def test_the_working_of_howard_names_the_winner():

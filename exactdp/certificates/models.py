@@ -11,7 +11,7 @@ from exactdp.model.mdp import MDP
 from exactdp.numbers.column import Column
 from exactdp.numbers.rationals import ZERO
 from exactdp.numbers.text import exact_text
-from exactdp.questions.average import Timed
+from exactdp.questions.expansion import Timed
 from exactdp.questions.reach import Reach
 
 # The name of the durations in continuous time, when the gain is per unit of time.
@@ -58,8 +58,7 @@ def for_reach(mdp: MDP, question: Reach) -> dict[str, Any]:
 def for_gain(timed: Timed, per: str | None) -> dict[str, Any]:
     mdp = timed.mdp
     durations = {} if per is None else _named(mdp, {per: timed.durations})
-    paying = mdp if (timed.rewards == mdp.rewards).all() else with_rewards(mdp, timed.rewards)
-    return _plain(mdp, mdp.objective) | durations | {"transitions": _rows(paying)}
+    return _plain(mdp, mdp.objective) | durations | {"transitions": _rows(mdp)}
 
 
 def for_budgets(mdp: MDP, names: Iterable[str]) -> dict[str, Any]:

@@ -27,7 +27,8 @@ from exactdp.planning.bellman import expected_next
 from exactdp.planning.evaluation import entries_of, flint_matrix
 from exactdp.questions.asking import evaluate
 from exactdp.questions.average import require_endless
-from exactdp.questions.occupancy import discounted_visits, start_distribution, stationary_distribution, visits
+from exactdp.questions.flows import visits
+from exactdp.questions.occupancy import discounted_visits, start_distribution, stationary_distribution
 from exactdp.symbolic.algebraic import root_bound, roots_from
 
 

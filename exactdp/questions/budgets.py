@@ -31,7 +31,8 @@ from exactdp.numbers.literals import read_entry, read_name
 from exactdp.numbers.rationals import ONE, ZERO, Rational, as_rational, to_float, to_public
 from exactdp.numbers.text import both_texts
 from exactdp.questions.discounted import Discounted
-from exactdp.questions.occupancy import start_distribution, visits
+from exactdp.questions.flows import visits
+from exactdp.questions.occupancy import start_distribution
 from exactdp.questions.results import Solution
 
 _GUESSED_CORNERS = 32

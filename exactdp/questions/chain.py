@@ -29,7 +29,7 @@ from exactdp.numbers.column import Column
 from exactdp.numbers.formulas import Formula, domain, to_sympy
 from exactdp.numbers.literals import read_count
 from exactdp.numbers.rationals import ONE, ZERO, Rational, is_formula, to_log, to_public
-from exactdp.questions.average import solved
+from exactdp.questions.flows import solved
 from exactdp.questions.occupancy import process_of, recurrent_members, start_distribution, stationary_laws
 from exactdp.questions.reach import NOT_RATIONAL
 from exactdp.questions.total import can_reach, sums_until

@@ -6,41 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from exactdp.base.arrays import Array, Indices, Mask, mask_of, objects, offsets, owners
+from exactdp.base.arrays import Array, Indices, owners
 from exactdp.base.errors import InputError
-from exactdp.engine.linear.affine import AffineMap
-from exactdp.engine.linear.elimination import eliminate
 from exactdp.engine.structure import members
 from exactdp.model.derived import induced_chain, recurrent, with_rewards
 from exactdp.model.mdp import MDP
 from exactdp.model.policy import Policy, PolicyLike, resolve
 from exactdp.numbers.column import Column
-from exactdp.numbers.rationals import ONE, ZERO, Number, shares_of, to_public
+from exactdp.numbers.rationals import ONE, ZERO, shares_of, to_public
 from exactdp.planning.bellman import Values
 from exactdp.questions.asking import criterion_of
-from exactdp.questions.average import require_endless, solved
+from exactdp.questions.average import require_endless
+from exactdp.questions.flows import cycle_visits, visits
 from exactdp.questions.total import TotalReward
-
-
-def visits(process: MDP, inflow: Array, discount: Number, moving: Mask) -> Array:
-    """x = inflow + γPᵀx, where only the marked non-terminal states pass their mass on."""
-    table, size = process.transitions, len(process.states)
-    source, kept = process.row_state, moving[owners(table.first)]
-    if not table.probability.is_numeric:
-        matrix: list[dict[int, Number]] = [{state: ONE} for state in range(size)]
-        for i, j, chance in zip(
-            source[kept].tolist(), table.target[kept].tolist(), process.probabilities[kept], strict=True
-        ):
-            matrix[j][i] = matrix[j].get(i, ZERO) - chance * discount
-        return objects(eliminate(matrix, list(inflow)))
-    # Each state also gets a term of weight 0, so that no row is empty.
-    target = np.concatenate([table.target[kept], np.arange(size)])
-    order, first = np.argsort(target, kind="stable"), offsets(np.bincount(target))
-    entries = [*(p * discount for p in table.probability.entries), ZERO]
-    codes = np.concatenate([table.probability.codes[kept], np.full(size, len(entries) - 1)])
-    weight, scale = Column(codes[order], entries).as_integers(first)
-    column = np.concatenate([source[kept], np.full(size, size)])[order]
-    return solved(AffineMap(first, column, weight, scale * 0, scale, scale), inflow)
 
 
 def start_distribution(mdp: MDP) -> Array:
@@ -68,12 +46,7 @@ def recurrent_members(process: MDP) -> list[Indices]:
 
 def stationary_laws(process: MDP, classes: list[Indices]) -> Array:
     """Each recurrent state's share of the time in its class: its share of one renewal cycle from the first state."""
-    rows, size = process.transitions, len(process.states)
-    first, inside = (mask_of(np.concatenate([own[:end] for own in classes]), size) for end in (1, None))
-    leaving, first_step = first[process.row_state], np.full(size, ZERO, dtype=object)
-    np.add.at(first_step, rows.target[leaving], process.probabilities[leaving])
-    time = visits(process, first_step, ONE, (inside & ~first)[process.nonterminal])
-    time[first] = ONE
+    time = cycle_visits(process, classes)
     if process.continuous:
         time[process.nonterminal] *= process.holding_times
     for states in classes:

@@ -13,7 +13,8 @@ from exactdp.model.mdp import MDP
 from exactdp.model.policy import resolve
 from exactdp.numbers.formulas import Formula, Polynomial
 from exactdp.numbers.rationals import ONE, Number
-from exactdp.questions.average import AverageReward, Expansion
+from exactdp.questions.average import AverageReward
+from exactdp.questions.expansion import Expansion
 from exactdp.symbolic.guards import OneParameterFamily, Sample, listed, over_one_bottom
 
 
@@ -52,7 +53,10 @@ class AverageFamily(OneParameterFamily):
         if found.solution is None:
             return found
         choices = found.solution.expansion.choices
-        expansion, own = Expansion(self.timed, choices), choices[self.mdp.position[self.mdp.choice_state]]
+        expansion, own = (
+            Expansion(self.timed, found.solution.followed),
+            choices[self.mdp.position[self.mdp.choice_state]],
+        )
         tied, guards = own != np.arange(len(own)), []
         for test in expansion.tests():
             leads = (test - test[own])[tied]

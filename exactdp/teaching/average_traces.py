@@ -16,7 +16,8 @@ from exactdp.numbers.literals import read_count, read_number
 from exactdp.numbers.rationals import size_in_digits, to_public
 from exactdp.planning.average import howard, relative_value_iteration
 from exactdp.planning.bellman import Values
-from exactdp.questions.average import AverageReward, Timed
+from exactdp.questions.average import AverageReward
+from exactdp.questions.expansion import Timed
 
 METHODS = ("policy-iteration", "value-iteration", "relative-value-iteration")
 _DEFAULT_STEPS = 10

@@ -6,7 +6,8 @@ from exactdp.model.derived import with_rewards
 from exactdp.model.policy import Policy
 from exactdp.planning.average import trial_values
 from exactdp.planning.bellman import Values, expected_next, greedy
-from exactdp.questions.average import Average, Timed
+from exactdp.questions.average import Average
+from exactdp.questions.expansion import Timed
 from exactdp.report import tex
 from exactdp.report.blocks import Block, Equations, Heading, Paragraph, Style
 from exactdp.report.pages.working import LARGEST, TOO_LARGE, Working
