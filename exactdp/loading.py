@@ -14,6 +14,7 @@ from exactdp.base.progress import announce
 from exactdp.formats.builder import build
 from exactdp.formats.document import read_document
 from exactdp.formats.json_text import read_file, read_json
+from exactdp.formats.suffixes import PROGRAMS, READ, TABLES
 from exactdp.model.mdp import MDP
 from exactdp.numbers.expressions import parameter_name
 
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
     from exactdp.formats.sheets import Sheet
 
 SCHEMA = Path(__file__).parent / "formats" / "model.schema.json"
-PROGRAMS = (".prism", ".pm", ".nm", ".sm", ".jani")
-_FORMATS = f"The formats are .json, .csv, .tsv, .xlsx, .drn, .tra, {', '.join(PROGRAMS)}"
 
 
 def _from_sheet(sheet: "Sheet", keys: dict[str, Any], parameters: Mapping[str, object]) -> MDP:
@@ -52,7 +51,7 @@ def _from_file(path: Path, keys: dict[str, Any], parameters: Mapping[str, object
             from exactdp.formats.drn import read_drn
 
             return build(read_drn(decoded(data)), keys)
-        if suffix in (".csv", ".tsv", ".xlsx"):
+        if suffix in TABLES:
             from exactdp.formats.sheets import read_delimited, read_workbook
             from exactdp.formats.tables import the_model_among
 
@@ -60,7 +59,7 @@ def _from_file(path: Path, keys: dict[str, Any], parameters: Mapping[str, object
                 return _from_sheet(the_model_among(read_workbook(data)), keys, parameters)
             return _from_sheet(read_delimited(data, "\t" if suffix == ".tsv" else None), keys, parameters)
         if data.lstrip(b"\0\t\n\r \xef\xbb\xbf\xfe\xff")[:1] not in (b"{", b"["):
-            raise InputError(f"the name does not say what kind of file this is. {_FORMATS}")
+            raise InputError(f"the name does not say what kind of file this is. The formats are {', '.join(READ)}")
         return read_document(read_json(data), keys)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from exactdp.base.arrays import collector_paused, objects
 from exactdp.base.errors import InputError
 from exactdp.base.files import write_text
+from exactdp.formats.suffixes import READ, WRITTEN
 from exactdp.model.mdp import MDP
 from exactdp.model.parts import Layout, Mixture, Transitions
 from exactdp.numbers.column import Column
@@ -144,7 +145,7 @@ def save(mdp: MDP, path: str | PathLike[str]) -> None:
     <MDP: 4 states, gamma 9/10>
     """
     suffix = Path(path).suffix.lower()
-    if suffix in (".csv", ".tsv", ".xlsx", ".tra", ".prism", ".pm", ".nm", ".sm", ".jani"):
+    if suffix in READ and suffix not in WRITTEN:
         raise InputError(f'save writes JSON or DRN, not {suffix}. For a table, use render(mdp, "csv")')
     if suffix == ".drn":
         from exactdp.formats.drn import drn_text
