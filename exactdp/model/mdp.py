@@ -1,12 +1,7 @@
-"""The model.
-
-Every array by state follows the order of `states`, in which terminal states may stand anywhere. A *choice*
-is one action of one state, and a *row* is one outcome of a choice. Both are stored flat, cut by offsets:
-`first_choice` has one offset for each non-terminal state, and `Transitions.first` one for each choice.
-"""
+"""The model: the numbers on a `Skeleton`, as written and at the current parameters."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -15,13 +10,13 @@ from typing import Any, Literal
 import numpy as np
 
 from exactdp.base import limits
-from exactdp.base.arrays import Array, Indices, Mask, mask_of, objects, offsets, owners, weighted_sums
+from exactdp.base.arrays import Array, Indices, objects, offsets, owners, weighted_sums
 from exactdp.base.errors import InputError, at, listing, quote, unknown
 from exactdp.model.distributions import check_probabilities
 from exactdp.model.equality import meaning
-from exactdp.model.numbering import Numbered, action_order
 from exactdp.model.parts import Layout, Mixture, Stage, Transitions
-from exactdp.model.result import ByName, Reportable
+from exactdp.model.result import Reportable
+from exactdp.model.skeleton import Skeleton
 from exactdp.model.weights import jump_chain, normalized
 from exactdp.numbers.column import Column
 from exactdp.numbers.expressions import Expression, parameter_name
@@ -32,7 +27,7 @@ from exactdp.numbers.text import short_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MDP(Reportable, page="model"):
+class MDP(Skeleton, Reportable, page="model"):
     """A finite Markov decision process with exact numbers. `exactdp.load` makes one.
 
     It says how things move and what they pay. Its `gamma`, `horizon` and `objective` are only the settings of
@@ -46,17 +41,12 @@ class MDP(Reportable, page="model"):
     Fraction(1, 2)
     """
 
-    states: tuple[str, ...]
-    nonterminal: Indices  # The states that have choices, ascending.
-    first_choice: Indices
-    choice_names: Array
     written: Transitions
     written_gamma: Number | Expression | None = None
     objective: Literal["max", "min"] = "max"
     horizon: int | None = None
     parameters: Mapping[str, Number] = field(default_factory=dict)
     policies: Mapping[str, Mixture] = field(default_factory=dict)
-    labelled: Mapping[str, Indices] = field(default_factory=dict)  # The states that have each label.
     named_rewards: Mapping[str, Column] = field(default_factory=dict)  # By choice, as written.
     written_start: Mixture | None = None
     layout: Layout | None = None
@@ -72,7 +62,6 @@ class MDP(Reportable, page="model"):
     plans: Mapping[str, tuple[Mixture, ...]] = field(default_factory=dict)  # The policies that are listed by time.
     epsilon: Rational = ZERO  # The chance that a random action takes the place of the chosen one.
     features: Mapping[int, tuple[Number | Expression, ...]] = field(default_factory=dict)  # By non-terminal state.
-    action_count: int = 0  # In the arrays that it came from, whose last actions no state may have.
     zero: Any = ZERO  # In the type that the numbers have.
 
     def __eq__(self, other: object) -> bool:
@@ -91,43 +80,6 @@ class MDP(Reportable, page="model"):
         horizon = "" if self.horizon is None else f", horizon {self.horizon}"
         gamma = f", gamma {short_text(self.discount)}" if self.has_discount else ""
         return f"<MDP: {len(self.states)} states{gamma}{horizon}{', in continuous time' * self.continuous}>"
-
-    @property
-    def num_nonterminal(self) -> int:
-        return len(self.nonterminal)
-
-    @cached_property
-    def position(self) -> Indices:
-        """Each state's place among the non-terminal ones. The terminal states share the place after the last."""
-        position = np.full(len(self.states), self.num_nonterminal)
-        position[self.nonterminal] = np.arange(self.num_nonterminal)
-        return position
-
-    @cached_property
-    def is_terminal(self) -> Mask:
-        return ~mask_of(self.nonterminal, len(self.states))
-
-    @cached_property
-    def nonterminal_states(self) -> tuple[str, ...]:
-        return tuple(itertools.compress(self.states, (~self.is_terminal).tolist()))
-
-    @cached_property
-    def terminal(self) -> tuple[str, ...]:
-        return tuple(self.states[state] for state in np.flatnonzero(self.is_terminal).tolist())
-
-    @property
-    def has_choice(self) -> bool:
-        """Whether there is more than one policy."""
-        return len(self.choice_names) > self.num_nonterminal
-
-    @cached_property
-    def action_order(self) -> list[str]:
-        """The action at each position of an array."""
-        return action_order([*self.choice_names.tolist(), *map(str, range(self.action_count))])
-
-    @cached_property
-    def labels(self) -> dict[str, list[str]]:
-        return {name: [self.states[state] for state in states.tolist()] for name, states in self.labelled.items()}
 
     @property
     def sign(self) -> int:
@@ -373,80 +325,9 @@ class MDP(Reportable, page="model"):
         return self.layout is not None and set().union(*self.layout.cells).issuperset(self.nonterminal_states)
 
     @cached_property
-    def choice_state(self) -> Indices:
-        return np.repeat(self.nonterminal, np.diff(self.first_choice))
-
-    @cached_property
     def row_state(self) -> Indices:
         """The state that each row of `transitions` leaves."""
         return np.repeat(self.choice_state, np.diff(self.transitions.first))
-
-    @cached_property
-    def index(self) -> dict[str, int]:
-        return {state: i for i, state in enumerate(self.states)}
-
-    def _find(self, name: str) -> int | None:
-        return self.states.find(name) if isinstance(self.states, Numbered) else self.index.get(name)
-
-    def state_index(self, state: str) -> int:
-        if (found := self._find(state)) is None:
-            raise unknown("state", state, self.states)
-        return found
-
-    def names_in(self, names: object) -> list[str]:
-        """A name, or a list of them, as a list. A tuple is a list unless it is one name, as from_function's are."""
-        is_one = isinstance(names, str) or (isinstance(names, tuple) and ",".join(map(str, names)) in self.index)
-        return list(map(read_name, names if isinstance(names, Iterable) and not is_one else [names]))
-
-    def states_called(self, names: object) -> Mask:
-        """The states that a name, or a list of names, stands for. Each is a state's or a label's."""
-        marked = np.zeros(len(self.states), dtype=bool)
-        for name in self.names_in(names):
-            state, labelled = self._find(name), self.labelled.get(name)
-            if state is None and labelled is None:
-                raise unknown("state or label", name, [*self.labelled, *self.states])
-            if state is not None and labelled is not None and labelled.tolist() != [state]:
-                raise InputError(f"{quote(name)} is both a state and a label of other states. Rename one")
-            marked[state if labelled is None else labelled] = True
-        return marked
-
-    def choices(self, state: int) -> range:
-        place = self.position[state]
-        return range(0) if self.is_terminal[state] else range(*self.first_choice[place : place + 2])
-
-    def choice_index(self, state: int, action: str) -> int:
-        actions = self.actions(self.states[state])
-        if action not in actions:
-            with at(f"state {quote(self.states[state])}"):
-                raise unknown("action", action, actions)
-        return self.choices(state).start + actions.index(action)
-
-    def actions(self, state: str | int) -> list[str]:
-        choices = self.choices(self.state_index(read_name(state)))
-        return list(self.choice_names[choices.start : choices.stop])
-
-    def describe_choice(self, choice: int) -> str:
-        return f"state {quote(self.states[self.choice_state[choice]])}, action {quote(self.choice_names[choice])}"
-
-    def labelled_rows(self, rows: Transitions) -> Iterator[tuple[str, str, str, int, int]]:
-        """State, action, next state, and the codes of probability and reward."""
-        choice, names = owners(rows.first), objects(self.states)
-        columns = names[self.choice_state[choice]], self.choice_names[choice], names[rows.target]
-        return zip(*(c.tolist() for c in (*columns, rows.probability.codes, rows.reward.codes)), strict=True)
-
-    def by_state(self, items: list[Any]) -> dict[str, Any]:
-        return ByName(zip(self.states, items, strict=True))
-
-    def by_nonterminal(self, items: list[Any]) -> dict[str, Any]:
-        return ByName(zip(self.nonterminal_states, items, strict=True))
-
-    def by_choice(self, items: list[Any]) -> dict[str, dict[str, Any]]:
-        pairs, cuts = list(zip(self.choice_names.tolist(), items, strict=True)), self.first_choice.tolist()
-        return self.by_nonterminal([ByName(pairs[a:b]) for a, b in itertools.pairwise(cuts)])
-
-    def actions_marked(self, marked: Mask) -> dict[str, list[str]]:
-        names, cuts = self.choice_names[marked].tolist(), offsets(marked)[self.first_choice].tolist()
-        return self.by_nonterminal([names[a:b] for a, b in itertools.pairwise(cuts)])
 
     def checked(self) -> "MDP":
         """The model itself, once its numbers have been found valid."""
