@@ -1,6 +1,7 @@
 """The entry point."""
 
 import gc
+import os
 import sys
 
 from exactdp.cli.console import complain, give_up_on, stand_in_for_closed_streams
@@ -9,6 +10,8 @@ from exactdp.cli.console import complain, give_up_on, stand_in_for_closed_stream
 def main() -> None:
     # A small job is mostly imports, whose objects are not worth scanning for cycles, then or at exit.
     gc.set_threshold(200_000)
+    # Idle OpenBLAS threads spin for 2²⁸ cycles by default, which is much of a small job's time. This makes it 2²⁰.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     stand_in_for_closed_streams()
     try:
         from exactdp.cli.commands import app
