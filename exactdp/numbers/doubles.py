@@ -12,7 +12,7 @@ from exactdp.base.arrays import Array, Floats, Indices, Mask, objects
 from exactdp.numbers.floats import DOUBLE
 
 _FEWEST = 32  # Fewer are read sooner one by one.
-_BLOCK = 8192  # So many at a time stay in the processor's cache.
+_BLOCK = 16_384  # So many at a time stay in the processor's cache.
 _POWERS = np.array([float(10**k) for k in range(23)])  # The powers of ten that are doubles.
 _UNITS = objects(mpq(1, int(power)) for power in _POWERS)
 _RADIUS = 6e-15  # Over the most that a fraction x owns, as a share of max(1, x): 2⁻⁵¹ and half the 15th digit.
@@ -28,13 +28,13 @@ def _may_be_owned(sizes: Floats) -> Mask:
     most = np.minimum(DOUBLE.largest_denominator, np.sqrt(DOUBLE.nearest_product / np.maximum(sizes - 1, 1)) + 2)
     reach = most * np.maximum(sizes, 1) * (_RADIUS * 2**52)
     owned, live = np.zeros(len(sizes), dtype=bool), np.arange(len(sizes))
-    divisor, rest = np.full(len(sizes), 2**52), ((sizes - np.floor(sizes)) * 2**52).astype(np.int64)
+    divisor, rest = np.full(len(sizes), 2.0**52), np.floor((sizes - np.floor(sizes)) * 2**52)
     earlier, bottom = np.zeros_like(rest), np.ones_like(rest)
     while len(live):
         close = rest <= reach[live]
         owned[live[close]] = True
-        times, left = np.divmod(divisor, np.maximum(rest, 1))
-        later = times * bottom + earlier
+        times = np.floor(divisor / np.maximum(rest, 1))  # Exact, as all of these are whole numbers up to 2⁵².
+        left, later = divisor - times * rest, times * bottom + earlier
         kept = np.flatnonzero(~close & (later <= most[live]))
         live, divisor, rest, earlier, bottom = live[kept], rest[kept], left[kept], bottom[kept], later[kept]
     return owned
