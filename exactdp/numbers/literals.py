@@ -29,6 +29,9 @@ class Bare:
         return self.text
 
 
+_UNQUOTED = (Bare, float, np.floating, int, np.integer)
+
+
 def describe(raw: object) -> str:
     """A user's JSON value, for a message."""
     if raw is None or isinstance(raw, bool):
@@ -89,17 +92,17 @@ def precision_of(raw: object) -> Precision | None:
         return precision_of(raw.value)
     if isinstance(raw, np.float32):
         return SINGLE
-    return DOUBLE if isinstance(raw, Bare | float | np.floating | int | np.integer) else None
+    return DOUBLE if isinstance(raw, _UNQUOTED) else None
 
 
 def read_entry(raw: object) -> tuple[Rational | Expression, Rational]:
     """The number or expression that `raw` means, and how far removing float noise moved it."""
+    if isinstance(raw, (str, Decimal)):
+        return parse(str(raw)), ZERO
     if isinstance(raw, Expression):
         return raw, ZERO
     if isinstance(raw, Binary):
         return mpq(*raw.value.as_integer_ratio()), ZERO
-    if isinstance(raw, str | Decimal):
-        return parse(str(raw)), ZERO
     if isinstance(raw, AnyRational) and not isinstance(raw, bool):
         return rational(raw), ZERO
     precision = precision_of(raw)
