@@ -216,6 +216,14 @@ def test_prism_explicit_files():
         exactdp.load("m.tra")
 
 
+@pytest.mark.parametrize("line", ["1 0", "1 x 1", "1 0 1 go on", "1234567890 0 1"])
+def test_a_damaged_line_of_a_tra_file_is_named(line):
+    text = "2 2\r\n\r\n 0\t1  1 go \r\n{}\r\n"
+    assert exactdp.load(written(text.format("1 0 1"), "m.tra")).actions(0) == ["go"]
+    with pytest.raises(exactdp.InputError, match="line 4: expected 2 whole numbers and then a value"):
+        exactdp.load(written(text.format(line), "m.tra"))
+
+
 def test_prism_rates_need_their_comment():
     written("2 1\n0 1 5\n", "q.trew")
     mdp = exactdp.load(written("# Transitions (CTMC)\n2 3\n0 0 9\n0 1 2\n1 0 3\n", "q.tra"))

@@ -3,7 +3,6 @@
 import glob
 import re
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +20,7 @@ from exactdp.numbers.floats import Noise
 from exactdp.numbers.rationals import ZERO, to_float
 
 _WHOLE = re.compile("[0-9]{1,9}")
+_GAP = r"[^\S\n]"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,21 +42,23 @@ class _Listing:
         comments = "\n".join(lines[: numbers[0] - 1]) if numbers else ""
         for kind in re.findall(r"(?i)# *Transitions \((\w+)\)", comments):
             require_kind(kind)
-        counts, *rows = [lines[k - 1].split() for k in numbers] or [[]]
+        heading, *body = [lines[k - 1] for k in numbers] or [""]
+        counts = heading.split()
         if len(counts) not in ((2,) if by_state else (2, 3)) or not all(map(_WHOLE.fullmatch, counts)):
             raise InputError("the first line should count the states, any choices, and the lines that follow")
         width, origin = 1 if by_state else len(counts), Origin("line", np.array(numbers[1:], dtype=np.intp))
-        for k, row in enumerate(rows):
-            if len(row) - width not in (1, 2) or not all(map(_WHOLE.fullmatch, row[:width])):
-                raise InputError(
-                    f"{origin.of(k)}: expected {width} whole numbers and then a value. "
-                    "The row form, intervals and observations are not supported"
-                )
+        form = re.compile(rf"(?m)^{_GAP}*((?:{_WHOLE.pattern}{_GAP}+){{{width}}})(\S+)(?:{_GAP}+(\S+))?{_GAP}*$")
+        rows = form.findall("\n".join(body))
+        if len(rows) < len(body):
+            raise InputError(
+                f"{origin.of(list(map(form.match, body)).index(None))}: expected {width} whole numbers and then a "
+                "value. The row form, intervals and observations are not supported"
+            )
         if len(rows) != int(counts[-1]):
             raise InputError(f"the first line counts {counts[-1]} lines, but {len(rows)} follow. Is it cut short?")
-        indices = np.fromiter(map(int, chain.from_iterable(row[:width] for row in rows)), dtype=np.intp)
-        values = bare_numbers(intern([row[width] for row in rows]), origin.of)
-        actions = intern([row[-1] if len(row) > width + 1 else "" for row in rows])
+        places, texts, names = ([row[k] for row in rows] for k in range(3))
+        indices = np.array("".join(places).split(), dtype=np.intp)
+        values, actions = bare_numbers(intern(texts), origin.of), intern(names)
         listing = _Listing(comments, list(map(int, counts)), indices.reshape(-1, width).T, values, actions, origin)
         for k in np.flatnonzero(np.maximum(listing.indices[0], listing.indices[-1]) >= listing.counts[0])[:1].tolist():
             raise InputError(f"{origin.of(k)}: the states are numbered below {counts[0]}")
