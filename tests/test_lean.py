@@ -200,7 +200,8 @@ def test_what_is_not_covered_is_refused_by_name():
         (exactdp.reach(model("a go T 1 1"), "T", expected="steps"), "an expected total"),
         (exactdp.solve_within(costly, ["fuel <= 5"]), "budgets"),
         (exactdp.solve(model(*ring, gamma=0)), "number of states"),
-        (exactdp.solve(model("a go T 1 0", horizon=limits.LEAN_ROWS)), "number of rows"),
+        (exactdp.solve(model("a go T 1 0", horizon=limits.LEAN_HORIZON + 1)), "the horizon"),
+        (exactdp.solve(exactdp.load("windy", horizon=limits.LEAN_HORIZON)), "number of rows"),
     ]:
         certificate = exactdp.certificate(result)
         with pytest.raises(exactdp.InputError, match=cause):

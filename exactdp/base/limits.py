@@ -31,8 +31,9 @@ STEPS = 10_000
 TRACE_DIGITS = 200_000_000
 DECIMAL_PLACES = 10_000
 SAMPLED_STEPS = 100_000_000
-LEAN_STATES = 500
-LEAN_ROWS = 1_000
+LEAN_STATES = 200
+LEAN_HORIZON = 100
+LEAN_ROWS = 6_000
 
 
 def require_at_most(amount: int, limit: int, what: str) -> None:

@@ -39,8 +39,8 @@ def MDP.NoBetter (m : MDP) (o : Objective) (π : Policy) (V : Nat → Nat → Ra
   match m.horizon with
   | some T => ∀ n, h.length + n = T → excess n ≤ 0
   | none =>
-    if m.γ < 1 then ∀ M, (∀ x < m.size, (V 0 x - m.payoff x).abs ≤ M) → ∀ n, excess n ≤ m.γ ^ n * M
-    else ∀ ε > 0, ∃ N, ∀ n ≥ N, excess n ≤ ε
+    if m.γ < 1 then ∀ M : Rat, (∀ x < m.size, (V 0 x - m.payoff x).abs ≤ M) → ∀ n, excess n ≤ m.γ ^ n * M
+    else ∀ ε > (0 : Rat), ∃ N, ∀ n ≥ N, excess n ≤ ε
 
 def MDP.Attains (m : MDP) (π : Policy) (V : Nat → Nat → Rat) :=
   (∀ t, m.Decides t → m.ValidAt t) ∧ m.Legal π ∧ m.NoBetter .max π V ∧ m.NoBetter .min π V

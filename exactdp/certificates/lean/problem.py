@@ -76,6 +76,7 @@ def numbered(certificate: Mapping[str, Any]) -> Numbered:
     states, stages = list(certificate["values"]), [certificate, *certificate.get("later_stages", [])]
     rows = model.get("stages") or [model["transitions"]]
     limits.require_at_most(len(states), limits.LEAN_STATES, "the number of states, for a proof in Lean,")
+    limits.require_at_most(len(stages), limits.LEAN_HORIZON, "the horizon, for a proof in Lean,")
     count = sum(len(rows[t % len(rows)]) + len(model["terminal"]) for t in range(len(stages)))
     limits.require_at_most(count, limits.LEAN_ROWS, "the number of rows in all stages, for a proof in Lean,")
     index, payoff = {state: s for s, state in enumerate(states)}, model.get("final_values", {}) | model["terminal"]
