@@ -1,7 +1,9 @@
 """Floats may cost time, and never change an answer."""
 
 import random
+from contextlib import suppress
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,14 +12,17 @@ from hypothesis import given
 
 import exactdp
 from benchmarks.families import FAMILIES, build
-from exactdp.base import graphs
-from exactdp.engine import guess, optimise
-from exactdp.engine.linear import blocks, lifting, waves
+from exactdp.base import arrays, graphs
+from exactdp.engine import guess, lumping, optimise
+from exactdp.engine.linear import blocks, lifting, rough, waves
 from exactdp.engine.linear.affine import AffineMap
+from exactdp.engine.linear.vectors import Coded
 from exactdp.engine.problem import Problem
 from exactdp.planning.iteration import greedy_choices, policy_iteration
 from exactdp.testing import mdps
 from tests.brute_force import assert_agrees_with_brute_force, knotty_model
+from tests.test_claims import reach_is_true
+from tests.test_reach import maze
 
 SIZES = {
     "grid": 11,
@@ -39,7 +44,11 @@ def answer(mdp):
 @pytest.fixture
 def floats_everywhere(monkeypatch):
     monkeypatch.setattr(optimise, "_GUESS_ABOVE", 0)
-    monkeypatch.setattr(guess, "_DENSE", 0)
+    monkeypatch.setattr(guess, "DENSE", 0)
+    monkeypatch.setattr(rough, "DENSE", 0)
+    monkeypatch.setattr(optimise, "_LUMP_ABOVE", 0)
+    monkeypatch.setattr(optimise, "_LUMPED_SHARE", 2)
+    monkeypatch.setattr(graphs, "_WIDE", 2)
     monkeypatch.setattr(blocks, "_LIFTING", 0)
     monkeypatch.setattr(graphs, "_SCIPY_SIZE", 0)
     monkeypatch.setattr(waves, "_PASS_COST", -1_000_000)
@@ -70,7 +79,7 @@ def test_random_guesses_change_nothing(monkeypatch, family):
     expected = answer(mdp)
 
     def random_policy(problem, rewards, start, repaired):
-        return repaired(rng.integers(problem.first[:-1], problem.first[1:]))
+        return repaired(rng.integers(problem.first[:-1], problem.first[1:])), rng.random(problem.size + 1).round(1)
 
     monkeypatch.setattr(guess, "guess_policy", random_policy)
     assert answer(mdp) == expected
@@ -86,11 +95,11 @@ def test_a_wrong_float_solver_changes_nothing(monkeypatch, fault):
             self.factors = honest(*arguments)
             self.U = self.factors.U
 
-        def solve(self, right):
-            return fault(self.factors.solve(right))
+        def solve(self, *arguments):
+            return fault(self.factors.solve(*arguments))
 
     monkeypatch.setattr(lifting, "factorise", Faulty)
-    monkeypatch.setattr(guess, "factorise", Faulty)
+    monkeypatch.setattr(rough, "factorise", Faulty)
     assert answer(mdp) == expected
 
 
@@ -167,3 +176,66 @@ def test_shortest_paths_with_free_moves_and_dead_ends(floats_everywhere):
         assert_agrees_with_brute_force(
             exactdp.load({"gamma": 1, "objective": "min", "terminal": ["T"], "transitions": rows})
         )
+
+
+def textbook(mdp):
+    *_, (_, values) = policy_iteration(mdp, "uniform")
+    return mdp.by_state(list(values)), mdp.actions_marked(greedy_choices(mdp, values))
+
+
+def copies(seed, gamma):
+    """A small model many times over, whose moves go to any copy. Some rewards are off by less than floats can see."""
+    rng, base = random.Random(seed), exactdp.to_dict(knotty_model(seed, gamma, most=4))
+    nudge = Fraction(seed % 2, 10**30)
+    rows = [
+        [f"{s}/{k}", a, t if t == "end" else f"{t}/{rng.randrange(4)}", p, Fraction(r) - nudge * (rng.random() < 0.1)]
+        for s, a, t, p, r in base["transitions"]
+        for k in range(4)
+    ]
+    return exactdp.load(base | {"transitions": rows})
+
+
+SABOTAGES = {
+    "none": {},
+    "every hash collides": {"_hashed": lambda *columns: np.zeros(len(columns[0]), dtype=np.int64)},
+    "hashes have one bit": {"_hashed": lambda *columns: np.array([hash(x) & 1 for x in columns[0].tolist()])},
+    "all floats look equal": {"_EQUAL": np.inf, "_CROWDED": -1},
+}
+
+
+@pytest.mark.parametrize("sabotage", SABOTAGES)
+def test_lumping_changes_no_answer(floats_everywhere, monkeypatch, sabotage):
+    for name, fault in SABOTAGES[sabotage].items():
+        monkeypatch.setattr(lumping, name, fault)
+    lumped = 0
+    for seed in range(60):
+        mdp = copies(seed, "9/10")
+        best = exactdp.solve(mdp)
+        assert (best.values, best.optimal_actions) == textbook(mdp)
+        lumped += isinstance(best.engine_values, Coded)
+        with suppress(exactdp.NoLimitError):
+            assert exactdp.check(exactdp.certificate(exactdp.solve(copies(seed, 1)))).verified
+    assert lumped > (20 if sabotage != "all floats look equal" else 0)
+
+
+@pytest.mark.parametrize("sabotage", SABOTAGES)
+def test_reach_by_way_of_lumping_equals_brute_force(floats_everywhere, monkeypatch, sabotage):
+    for name, fault in SABOTAGES[sabotage].items():
+        monkeypatch.setattr(lumping, name, fault)
+    for seed in range(60):
+        data, target, avoid = maze(seed)
+        for objective, expected in product(("min", "max"), (None, "reward")):
+            found = exactdp.reach(exactdp.load(data), target, avoid=avoid, objective=objective, expected=expected)
+            assert reach_is_true(exactdp.certificate(found)), seed
+
+
+@pytest.mark.parametrize("operation", [np.add, np.maximum, np.minimum, np.logical_or, np.logical_and])
+@pytest.mark.parametrize("kind", [bool, np.int64, float])
+@pytest.mark.parametrize("sizes", [[1], [3], [1, 1, 2, 5]])
+def test_many_short_groups_reduce_as_numpy_does(operation, kind, sizes):
+    rng = np.random.default_rng(0)
+    first = arrays.offsets(rng.choice(sizes, 3000))
+    kind = bool if operation in (np.logical_or, np.logical_and) else kind
+    items = (rng.integers(-1, 2, first[-1]) * 2**60).astype(kind)
+    assert (arrays.per_group(operation, items, first) == operation.reduceat(items, first[:-1])).all()
+    assert (arrays.owners(first) == np.repeat(np.arange(3000), np.diff(first))).all()

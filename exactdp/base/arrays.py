@@ -26,27 +26,47 @@ def integer_type(bound: int) -> type:
 
 
 def offsets(sizes: Array | list[int]) -> Indices:
-    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.intp)
+    first = np.zeros(len(sizes) + 1, dtype=np.intp)
+    np.cumsum(sizes, out=first[1:])
+    return first
+
+
+def _are_short(first: Indices) -> bool:
+    """On many short groups, numpy's repeat and reduceat are several times slower than a running sum."""
+    return len(first) > 2000 and int(first[-1]) < 8 * len(first)
 
 
 def owners(first: Indices) -> Indices:
     """The group of each item."""
-    return np.repeat(np.arange(len(first) - 1), np.diff(first))
+    if _are_short(first):
+        return np.bincount(first[1:-1], minlength=first[-1] + 1)[:-1].cumsum()
+    return np.arange(len(first) - 1).repeat(first[1:] - first[:-1])
 
 
 def gather(first: Indices, groups: Indices) -> tuple[Indices, Indices]:
     """The items of the given groups, and the offsets that cut them into those groups."""
     begins = first[groups]
-    sizes = first[groups + 1] - begins
-    cuts = offsets(sizes)
-    return np.repeat(begins - cuts[:-1], sizes) + np.arange(cuts[-1]), cuts
+    cuts = offsets(first[groups + 1] - begins)
+    return (begins - cuts[:-1])[owners(cuts)] + np.arange(cuts[-1]), cuts
 
 
 def per_group(operation: np.ufunc, items: Array, first: Indices) -> Array:
     """Reduce each group, none of which may be empty."""
+    if items.ndim > 1 or items.dtype == object or not _are_short(first):
+        return operation.reduceat(items, first[:-1])
+    if operation is np.logical_and:
+        return ~per_group(np.logical_or, ~items, first)
+    if operation is np.logical_or or (operation is np.add and items.dtype.kind in "bi"):
+        sums = np.diff(offsets(items)[first])  # A running sum may wrap around, and the difference wraps back.
+        return sums if operation is np.add else sums > 0
     width = int(first[1])
-    if len(first) > 2000 and 1 < width <= 8 and items.dtype != object and (np.diff(first) == width).all():
-        return reduce(operation, (items[i::width] for i in range(width)))  # reduceat is slow on short groups.
+    if first[-1] == width * (len(first) - 1) and (np.diff(first) == width).all():
+        return reduce(operation, (items[i::width] for i in range(1, width)), items[::width].copy())
+    if operation is np.maximum:
+        largest = items[first[:-1]]
+        with np.errstate(invalid="ignore"):
+            np.maximum.at(largest, owners(first), items)
+        return largest
     return operation.reduceat(items, first[:-1])
 
 
@@ -55,10 +75,15 @@ def weighted_sums(weights: Array, items: Array, first: Indices) -> Array:
     return per_group(np.add, weights * items, first)
 
 
+def sums_by(owner: Indices, items: Floats, groups: int = 0) -> Floats:
+    """The sum of each group's items, for groups that may be empty or scattered."""
+    return np.asarray(np.bincount(owner, items, groups), dtype=float)
+
+
 def first_marked(marked: Mask, first: Indices) -> Indices:
     """The first marked item of each group, or -1."""
     found = np.append(np.flatnonzero(marked), len(marked))
-    candidates = found[np.searchsorted(found, first[:-1])]
+    candidates = found[offsets(marked)[first[:-1]] if _are_short(first) else np.searchsorted(found, first[:-1])]
     return np.where(candidates < first[1:], candidates, -1)
 
 

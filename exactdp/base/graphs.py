@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from exactdp.base.arrays import Indices, Mask, mask_of
+from exactdp.base.arrays import Indices, Mask, gather, mask_of, offsets
 
 # Below this many nodes and edges, plain Python is done before scipy would be.
 _SCIPY_SIZE = 500
+_WIDE = 48  # From this many waiting nodes on, it pays to take them at once in numpy.
 
 
 def neighbours(size: int, tails: Indices, heads: Indices) -> list[list[int]]:
@@ -17,10 +18,23 @@ def neighbours(size: int, tails: Indices, heads: Indices) -> list[list[int]]:
     return lists
 
 
-def _sparse(size: int, tails: Indices, heads: Indices) -> Any:
+def grouped(size: int, keys: Indices, items: Indices) -> tuple[Indices, Indices]:
+    """The items in order of their keys, which are below `size`, and the offsets of each key."""
+    if size + len(keys) <= 10 * _SCIPY_SIZE:
+        return items[np.argsort(keys, kind="stable")], offsets(np.bincount(keys, minlength=size))
     from scipy.sparse import csr_array
 
-    return csr_array((np.ones(len(tails)), (tails.astype(np.int32), heads.astype(np.int32))), (size, size))
+    # Transposing a matrix with one entry in each row is a counting sort.
+    one_each = np.arange(len(keys) + 1, dtype=np.int32)
+    by_key = csr_array((items, keys.astype(np.int32), one_each), (len(keys), size)).tocsc()
+    return by_key.data, by_key.indptr
+
+
+def _reversed(size: int, tails: Indices, heads: Indices) -> Any:
+    from scipy.sparse import csr_array
+
+    earlier, first = grouped(size, heads, tails.astype(np.int32))
+    return csr_array((np.ones(len(tails)), earlier, first.astype(np.int32, copy=False)), (size, size))
 
 
 def _depth_first(following: list[list[int]], root: int, parent: list[int]) -> tuple[list[int], list[int]]:
@@ -46,10 +60,13 @@ def components(size: int, tails: Indices, heads: Indices) -> Indices:
     if size + len(tails) > _SCIPY_SIZE:
         from scipy.sparse.csgraph import connected_components
 
-        found: Indices = connected_components(_sparse(size, tails, heads), connection="strong")[1]
+        graph = _reversed(size, tails, heads)
+        graph.sum_duplicates()  # scipy's search may never end if an edge repeats.
+        count, labels = connected_components(graph, connection="strong")
+        found: Indices = count - 1 - labels.astype(np.intp)
         # scipy numbers them in this order, but does not promise to.
         if (found[tails] >= found[heads]).all():
-            return found.astype(np.intp)
+            return found
     backward, parent = neighbours(size, heads, tails), [-1] * size
     finished = [n for root in range(size) if parent[root] < 0 for n in _depth_first(backward, root, parent)[1]]
     forward, parent = neighbours(size, tails, heads), [-1] * size
@@ -66,22 +83,74 @@ def recurrent_classes(size: int, tails: Indices, heads: Indices) -> Indices:
     return np.where(mask_of(tails, size) & ~leaks[label], label, -1)
 
 
-def distances(size: int, tails: Indices, heads: Indices, goals: Indices) -> Indices:
-    """The fewest edges from each node to a goal, or `size` where there is no path."""
-    if size + len(tails) > _SCIPY_SIZE and len(goals):
-        from scipy.sparse.csgraph import dijkstra
+def _breadth_first(size: int, tails: Indices, heads: Indices, goals: Indices) -> tuple[Indices, Indices]:
+    """The nodes with a path to a goal, and each node's next on a shortest one. A goal's next is `size`."""
+    tails, heads = np.concatenate([tails, goals]), np.concatenate([heads, np.full(len(goals), size)])
+    if size + len(tails) > _SCIPY_SIZE:
+        from scipy.sparse.csgraph import breadth_first_order
 
-        found = dijkstra(_sparse(size, heads, tails), indices=goals, unweighted=True, min_only=True)
-        return np.asarray(np.minimum(found, size), dtype=np.intp)
-    backward, steps, queue = neighbours(size, heads, tails), [size] * size, goals.tolist()
-    for goal in queue:
-        steps[goal] = 0
+        order, following = breadth_first_order(_reversed(size + 1, tails, heads), size)
+        return order[1:].astype(np.intp), following
+    backward, following, queue = neighbours(size + 1, heads, tails), [-1] * (size + 1), [size]
     for node in queue:
         for earlier in backward[node]:
-            if steps[earlier] == size:
-                steps[earlier] = steps[node] + 1
+            if following[earlier] < 0:
+                following[earlier] = node
                 queue.append(earlier)
-    return np.array(steps, dtype=np.intp)
+    return np.array(queue[1:], dtype=np.intp), np.array(following)
+
+
+def has_path(size: int, tails: Indices, heads: Indices, goals: Indices) -> Mask:
+    """The nodes from which a goal can be reached."""
+    return mask_of(_breadth_first(size, tails, heads, goals)[0] if len(goals) else goals, size)
+
+
+def distances(size: int, tails: Indices, heads: Indices, goals: Indices) -> Indices:
+    """The fewest edges from each node to a goal, or `size` where there is no path."""
+    found, following = _breadth_first(size, tails, heads, goals)
+    ahead, steps = np.full(size + 1, size), np.zeros(size + 1, dtype=np.intp)
+    ahead[found], steps[found] = following[found], 1
+    # Each pass doubles how far a node looks ahead, until the last one found sees the end.
+    while len(found) and ahead[found[-1]] != size:
+        steps, ahead = steps + steps[ahead], ahead[ahead]
+    return np.where(steps > 0, steps - 1, size)[:-1]
+
+
+def exhausted(users: Indices, heads: Indices, home: Indices, left: Indices, gone: Indices) -> tuple[Mask, Indices]:
+    """The attractor of the nodes `gone`, in a graph of nodes and their choices.
+
+    The choice `users[k]` may lead to `heads[k]`, and is lost when that node goes. A node goes when it has lost as many
+    of its choices as `left` says. Returns the lost choices, and the nodes in the order that they went.
+    """
+    users, first = (np.asarray(own, dtype=np.intp) for own in grouped(len(left), heads, users))
+    lost, left, queue = np.zeros(len(home), dtype=bool), left.copy(), np.zeros(len(left), dtype=np.intp)
+    queue[: len(gone)], left[gone], stamp = gone, 0, np.zeros(max(len(home), len(left)), dtype=np.intp)
+
+    def distinct(items: Indices) -> Indices:
+        stamp[items] = places = np.arange(len(items))
+        return items.compress(stamp[items] == places)
+
+    # Through these, one item is several times quicker to get at.
+    users_, first_, home_, lost_, left_, queue_ = (own.data for own in (users, first, home, lost, left, queue))
+    done, end = 0, len(gone)
+    while done < end:
+        if end - done >= _WIDE:
+            hit = users[gather(first, queue[done:end])[0]]
+            hit = distinct(hit[~lost[hit]])
+            lost[hit], nodes = True, home[hit]
+            nodes = nodes[left[nodes] > 0]
+            np.subtract.at(left, nodes, 1)
+            nodes = distinct(nodes[left[nodes] <= 0])
+            queue[end : end + len(nodes)], done, end = nodes, end, end + len(nodes)
+            continue
+        node, done = queue_[done], done + 1
+        for choice in users_[first_[node] : first_[node + 1]]:
+            if not lost_[choice]:
+                lost_[choice], node = True, home_[choice]
+                left_[node] -= 1
+                if left_[node] == 0:
+                    queue_[end], end = node, end + 1
+    return lost, queue[:end]
 
 
 def periods(size: int, tails: Indices, heads: Indices, classes: list[Indices]) -> list[int]:

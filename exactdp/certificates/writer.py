@@ -23,7 +23,7 @@ from exactdp.questions.asking import solve
 from exactdp.questions.average import Average
 from exactdp.questions.budgets import Budgeted
 from exactdp.questions.query import Query
-from exactdp.questions.reach import ArrivalSolution, Reachability
+from exactdp.questions.reach import ArrivalSolution, ChanceSolution, Reachability
 from exactdp.questions.results import Evaluation, Solution
 from exactdp.questions.total import TotalSolution
 
@@ -117,9 +117,9 @@ def _of_reach(result: Reachability) -> Claim:
         assert result.failing is not None
         rank = np.append(witnesses.of_arrival(solved, result.failing), 0)[mdp.position]
         claim |= {"expected": question.expected, "rank": mdp.by_state(np.where(stops, 0, rank).tolist())}
-    elif isinstance(solved, TotalSolution):
+    elif isinstance(solved, ChanceSolution):
         # The stopped model goes from the states where play stops to an end of its own, which is its last state.
-        for key, own in witnesses.of_total_reward(solved).items():
+        for key, own in witnesses.of_total_reward(solved.total).items():
             *by_state, end = own.values() or [0]
             claim[key] = own and mdp.by_state(np.where(stops, end, by_state).tolist())
     elif question.within:

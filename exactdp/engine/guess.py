@@ -1,16 +1,15 @@
 """A good first policy, found in floats. A bad guess costs time and nothing else."""
 
+from collections import deque
 from collections.abc import Callable
-from itertools import islice, pairwise
-from typing import Any
+from itertools import islice
 
 import numpy as np
 
 from exactdp.base.arrays import Floats, Indices, first_marked, offsets, per_group
-from exactdp.base.graphs import components
 from exactdp.base.progress import announce
 from exactdp.engine.iteration import policy_iteration
-from exactdp.engine.linear.lifting import factorise
+from exactdp.engine.linear.rough import DENSE, rough_fixed_point
 from exactdp.engine.linear.vectors import Vector, quotients
 from exactdp.engine.problem import Problem
 
@@ -18,32 +17,6 @@ _ROUNDS, _SWEEPS = 12, 16  # Of truncated policy iteration, before it gives way 
 _SOLVED_ROUNDS = 200  # With that solver, before the exact one takes over.
 # Relative gaps: under the first, actions count as tied; under the second, a change is only rounding.
 _TIE, _NOISE = 2.0**-48, 2.0**-40
-_SMALL_COMPONENT = 150  # Up to this many states, a component fills in too little to need an ordering.
-_DENSE = 99  # From 100 states on, LAPACK starts threads, which cost more than they save.
-
-
-def _solve(moves: Any, rewards: Floats) -> Floats:
-    """v = rewards + moves·v. Large components are factorised apart, since a global ordering fills in."""
-    from scipy.sparse import eye_array
-
-    size = len(rewards)
-    if size <= _DENSE:
-        try:
-            return np.append(np.linalg.solve(np.identity(size) - moves.toarray()[:, :size], rewards), 0)
-        except np.linalg.LinAlgError:
-            return np.full(size + 1, np.nan)
-    label = components(size + 1, *(np.asarray(ends, dtype=np.intp) for ends in moves.tocoo().coords))[:size]
-    order = np.argsort(label, kind="stable")
-    kind = np.where(np.bincount(label)[label] > _SMALL_COMPONENT, label, -1)[order]
-    system = (eye_array(size, format="csr") - moves[order][:, order]).tocsr()
-    ordered, rewards = np.zeros(size), rewards[order]
-    for begin, end in pairwise([0, *(np.flatnonzero(np.diff(kind)) + 1).tolist(), size]):
-        band = system[begin:end]
-        factors = factorise(band[:, begin:end], "NATURAL" if kind[begin] < 0 else "MMD_AT_PLUS_A")
-        ordered[begin:end] = factors.solve(rewards[begin:end] - band @ ordered) if factors else np.nan
-    values = np.zeros(size + 1)
-    values[order] = ordered
-    return values
 
 
 def _shortest_paths(problem: Problem, costs: Floats) -> Floats:
@@ -69,8 +42,10 @@ def advantages(problem: Problem, values: Vector) -> Floats:
     return np.maximum(quotients(gaps.numerators, gaps.denominators, shift), -1e300)
 
 
-def guess_policy(problem: Problem, rewards: Floats, start: Indices, repaired: Callable[[Indices], Indices]) -> Indices:
-    """Truncated policy iteration while sweeps settle quickly; then policy iteration with a sparse solver.
+def guess_policy(
+    problem: Problem, rewards: Floats, start: Indices, repaired: Callable[[Indices], Indices]
+) -> tuple[Indices, Floats]:
+    """A policy and its values: by truncated policy iteration while sweeps settle quickly, then with a sparse solver.
 
     `repaired` turns any policy into one that can be evaluated.
     """
@@ -78,6 +53,13 @@ def guess_policy(problem: Problem, rewards: Floats, start: Indices, repaired: Ca
 
     announce("guessing the policy in floats")
     rows, size = problem.rows, problem.size
+
+    def solved(choices: Indices) -> Floats:
+        return rough_fixed_point(rows.first, rows.column, rows.float_weights, rewards, choices)
+
+    if not problem.has_choice:
+        with np.errstate(all="ignore"):
+            return start, solved(start)
     matrix = csr_array(
         (rows.float_weights, rows.column.astype(np.int32), rows.first.astype(np.int32)), (len(rows), size + 1)
     )
@@ -100,7 +82,7 @@ def guess_policy(problem: Problem, rewards: Floats, start: Indices, repaired: Ca
 
     def improved(choices: Indices, values: Floats) -> Indices:
         nonlocal rounds, idle
-        rounds += 1
+        rounds, values = rounds + 1, values.copy()
         idle += greedy(choices, values, _NOISE) is choices
         if idle > 2:
             return choices  # What is left to gain is rounding error, or out of reach.
@@ -116,10 +98,11 @@ def guess_policy(problem: Problem, rewards: Floats, start: Indices, repaired: Ca
 
     with np.errstate(all="ignore"):
         if len(rows.column) == len(rows) and (rows.float_weights == 1).all() and (rewards <= 0).all():
-            return repaired(greedy(start, -_shortest_paths(problem, np.abs(rewards))))
+            values = -_shortest_paths(problem, np.abs(rewards))
+            return repaired(greedy(start, values)), values
         values = np.zeros(size + 1)
         choices, unchanged, settled = greedy(start, values), False, False
-        for _ in range(_ROUNDS * (size > _DENSE)):
+        for _ in range(_ROUNDS * (size > DENSE and len(rows.column) >= 2 * len(rows))):
             settled = swept(choices, values, _SWEEPS * (4 if unchanged else 1))
             choices, previous = greedy(choices, values), choices
             unchanged = choices is previous
@@ -127,6 +110,5 @@ def guess_policy(problem: Problem, rewards: Floats, start: Indices, repaired: Ca
                 break
         choices, previous = repaired(choices), choices
         if settled and unchanged and np.array_equal(choices, previous):
-            return choices
-        iterates = policy_iteration(choices, lambda choices: _solve(matrix[choices], rewards[choices]), improved)
-        return [choices for choices, _ in islice(iterates, _SOLVED_ROUNDS)][-1]
+            return choices, values
+        return deque(islice(policy_iteration(choices, solved, improved), _SOLVED_ROUNDS), maxlen=1)[0]

@@ -6,18 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exactdp.base.arrays import Indices, Mask
+from exactdp.base.arrays import Floats, Indices, Mask
 from exactdp.base.progress import announce
 from exactdp.engine import guess
 from exactdp.engine.iteration import improve, policy_iteration
 from exactdp.engine.linear.solve import fixed_point
-from exactdp.engine.linear.vectors import Vector
+from exactdp.engine.linear.vectors import Coded, Vector
+from exactdp.engine.lumping import Quotient, proposed_groups
 from exactdp.engine.problem import Problem
-from exactdp.engine.structure import closed_classes, made_proper, renewal_states, towards
+from exactdp.engine.structure import closed_classes, made_proper, marking, reaching, renewal_states, towards
 
 # Up to this many states, exact rounds are done before scipy would be loaded.
 _GUESS_ABOVE = 47
 _MOST_GUESSES = 12
+_LUMP_ABOVE = 300  # In states. Below it, finding the groups takes longer than solving without them.
+_LUMPED_SHARE = 0.6  # With more groups than this share of the states, there is too little to gain.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +46,63 @@ def _worth_guessing(problem: Problem) -> bool:
 def first_guess(problem: Problem, repaired: Callable[[Indices], Indices]) -> Indices:
     if not _worth_guessing(problem):
         return repaired(problem.first[:-1])
-    return guess.guess_policy(problem, problem.rows.float_constants, problem.first[:-1], repaired)
+    return guess.guess_policy(problem, problem.rows.float_constants, problem.first[:-1], repaired)[0]
 
 
-def _optimise(problem: Problem, repaired: Callable[[Indices], Indices], vet: Callable[[Indices], None]) -> Optimum:
-    rounds = 0
+@dataclass(frozen=True, eq=False)
+class _Policies:
+    """The policies of a problem that can be evaluated: all, or if it `must_end`, the proper ones."""
+
+    problem: Problem
+    must_end: bool
+
+    def repaired(self, choices: Indices) -> Indices:
+        problem, nowhere = self.problem, np.zeros(self.problem.size, dtype=bool)
+        if not self.must_end or reaching(problem, marking(problem, choices), nowhere, or_ending=True).all():
+            return choices
+        # Opening each class at one state keeps most of the guess.
+        anything, opened, choices = (
+            np.ones(len(problem.rows), dtype=bool),
+            renewal_states(problem, choices),
+            choices.copy(),
+        )
+        choices[opened] = towards(problem, anything, nowhere, or_ending=True)[opened]
+        return made_proper(problem, choices, anything, nowhere)
+
+    def vet(self, choices: Indices) -> None:
+        if self.must_end and (recurrent := closed_classes(self.problem, choices) >= 0).any():
+            raise EndlessGain(np.where(recurrent, self.problem.origin[choices], -1))
+
+
+def _lumped(policies: _Policies, choices: Indices, rough: Floats) -> Optimum | None:
+    """The optimum by way of the groups that `rough` values suggest; None if they are too many, or prove wrong."""
+    problem = policies.problem
+    if (group := proposed_groups(problem, rough, _LUMPED_SHARE * problem.size)) is None:
+        return None
+    quotient = Quotient.of(problem, group)
+    inner = _Policies(quotient.problem, policies.must_end)
+    try:
+        best = _iterated(inner, inner.repaired(quotient.policy(problem, choices)))
+    except EndlessGain:
+        return None
+    greedy = best.greedy[quotient.choice]
+    if not greedy[choices].all():
+        if not problem.states_with(greedy).all():
+            return None
+        choices = policies.repaired(improve(choices, greedy, problem.first))
+    return Optimum(choices, Coded(quotient.group, best.values), greedy) if greedy[choices].all() else None
+
+
+def _optimise(policies: _Policies) -> Optimum:
+    problem = policies.problem
+    if problem.size <= _LUMP_ABOVE * (1 if problem.has_choice else 3):  # With choices, the floats are needed anyway.
+        return _iterated(policies, first_guess(problem, policies.repaired))
+    choices, rough = guess.guess_policy(problem, problem.rows.float_constants, problem.first[:-1], policies.repaired)
+    return _lumped(policies, choices, rough) or _iterated(policies, choices)
+
+
+def _iterated(policies: _Policies, start: Indices) -> Optimum:
+    problem, rounds = policies.problem, 0
 
     def evaluate(choices: Indices) -> Optimum:
         nonlocal rounds
@@ -60,36 +115,21 @@ def _optimise(problem: Problem, repaired: Callable[[Indices], Indices], vet: Cal
         better = improve(choices, evaluation.greedy, problem.first)
         if np.array_equal(better, choices):
             return choices
-        vet(better)
+        policies.vet(better)
         # A new guess may be worse than `better`. Only so many are made, so that exact steps have the last word.
         if rounds <= _MOST_GUESSES and _worth_guessing(problem):
-            guessed = guess.guess_policy(problem, guess.advantages(problem, evaluation.values), better, repaired)
+            rewards = guess.advantages(problem, evaluation.values)
+            guessed = guess.guess_policy(problem, rewards, better, policies.repaired)[0]
             return better if np.array_equal(guessed, choices) else guessed
         return better
 
-    return deque(policy_iteration(first_guess(problem, repaired), evaluate, improved), maxlen=1)[0][1]
+    return deque(policy_iteration(start, evaluate, improved), maxlen=1)[0][1]
 
 
 def optimise_discounted(problem: Problem) -> Optimum:
-    return _optimise(problem, lambda choices: choices, lambda _: None)
+    return _optimise(_Policies(problem, must_end=False))
 
 
 def optimise_ending(problem: Problem) -> Optimum:
     """The best of the policies that end with probability 1, given that there is one. May raise EndlessGain."""
-    anything, nowhere = np.ones(len(problem.rows), dtype=bool), np.zeros(problem.size, dtype=bool)
-
-    def repaired(choices: Indices) -> Indices:
-        opened = renewal_states(problem, choices)
-        if not len(opened):
-            return choices
-        # Opening each class at one state keeps most of the guess.
-        choices = choices.copy()
-        choices[opened] = towards(problem, anything, nowhere, or_ending=True)[opened]
-        return made_proper(problem, choices, anything, nowhere)
-
-    def vet(choices: Indices) -> None:
-        recurrent = closed_classes(problem, choices) >= 0
-        if recurrent.any():
-            raise EndlessGain(np.where(recurrent, problem.origin[choices], -1))
-
-    return _optimise(problem, repaired, vet)
+    return _optimise(_Policies(problem, must_end=True))

@@ -56,6 +56,10 @@ class Problem:
         """The number of non-terminal states, which is also the sink's number."""
         return len(self.first) - 1
 
+    @property
+    def has_choice(self) -> bool:
+        return len(self.rows) > self.size
+
     @cached_property
     def state(self) -> Indices:
         """The state of each choice."""
@@ -71,8 +75,14 @@ class Problem:
 
     def edges(self, choices: Mask) -> tuple[Indices, Indices]:
         """Tails and heads of the moves that the marked choices can make."""
-        kept = choices[self.rows.owner]
-        return self.state[self.rows.owner[kept]], self.rows.column[kept]
+        if choices.all():
+            return self._tails, self.rows.column
+        kept = np.flatnonzero(choices[self.rows.owner])
+        return self._tails[kept], self.rows.column[kept]
+
+    @cached_property
+    def _tails(self) -> Indices:
+        return self.state[self.rows.owner]
 
     def states_with(self, choices: Mask) -> Mask:
         return per_group(np.logical_or, choices, self.first)
@@ -93,7 +103,7 @@ class Problem:
 
     def best_choices(self, values: Vector) -> Mask:
         """Exactly the choices with the largest Q in their state. Floats with proven bounds rule out the rest."""
-        if len(self.rows) == self.size:
+        if not self.has_choice:
             return np.ones(self.size, dtype=bool)
         low, high = self.rows.enclose(values)
         best = ~(high < per_group(np.fmax, low, self.first)[self.state])

@@ -6,8 +6,8 @@ within which they can get from any state to any other. Play that never ends sett
 
 import numpy as np
 
-from exactdp.base.arrays import Indices, Mask, first_marked, mask_of, offsets, per_group
-from exactdp.base.graphs import can_avoid, components, distances, recurrent_classes
+from exactdp.base.arrays import Indices, Mask, first_marked, mask_of, per_group
+from exactdp.base.graphs import can_avoid, components, distances, exhausted, has_path, recurrent_classes
 from exactdp.engine.problem import STOP, Problem
 
 
@@ -23,7 +23,7 @@ def steps_to(problem: Problem, allowed: Mask, goals: Mask, *, or_ending: bool) -
 
 def reaching(problem: Problem, allowed: Mask, goals: Mask, *, or_ending: bool) -> Mask:
     """The states from which the allowed choices reach a goal with positive probability."""
-    return steps_to(problem, allowed, goals, or_ending=or_ending)[:-1] <= problem.size
+    return has_path(problem.size + 1, *problem.edges(allowed), np.flatnonzero(np.append(goals, or_ending)))[:-1]
 
 
 def towards(problem: Problem, allowed: Mask, goals: Mask, *, or_ending: bool) -> Indices:
@@ -69,31 +69,29 @@ def stopping_at(choices: Indices, states: Indices) -> Indices:
     return np.where(mask_of(states, len(choices)), STOP, choices)
 
 
-def attractor(problem: Problem, live: Mask, group: Indices, removed: Mask) -> tuple[Mask, list[int]]:
+def attractor(problem: Problem, live: Mask, group: Indices, removed: Mask) -> tuple[Mask, Indices]:
     """Drop each choice that may lead to a removed group of states, and remove each group left with no way out.
 
     `group` labels the states and the sink; `removed` marks the groups to begin with. Returns the
     choices that are still live, and the groups in order of removal.
     """
     rows, home = problem.rows, group[problem.state]
-    kept = live[rows.owner] & (group[rows.column] != home[rows.owner])
+    kept = np.flatnonzero(live[rows.owner] & (group[rows.column] != home[rows.owner]))
     users, heads = rows.owner[kept], group[rows.column[kept]]
-    first, users_by_head = (
-        offsets(np.bincount(heads, minlength=len(removed))).tolist(),
-        users[np.argsort(heads)].tolist(),
-    )
     ways_out = np.bincount(home[mask_of(users, len(live))], minlength=len(removed))
-    ways_out[removed] = 0
-    left, alive, homes = ways_out.tolist(), live.tolist(), home.tolist()
-    order = np.flatnonzero(removed).tolist()
-    for gone in order:
-        for choice in users_by_head[first[gone] : first[gone + 1]]:
-            if alive[choice]:
-                alive[choice] = False
-                left[homes[choice]] -= 1
-                if left[homes[choice]] == 0:
-                    order.append(homes[choice])
-    return np.array(alive, dtype=bool), order
+    lost, order = exhausted(users, heads, home, ways_out, np.flatnonzero(removed))
+    return live & ~lost, order
+
+
+def avoiding(problem: Problem, unwanted: Mask) -> Mask:
+    """The choices with which play can go on so that it never makes an unwanted one. It may end."""
+    rows = problem.rows
+    if not problem.has_choice:
+        return ~reaching(problem, ~unwanted, unwanted, or_ending=False)
+    kept = np.flatnonzero(~unwanted[rows.owner])
+    options = np.append(per_group(np.add, ~unwanted, problem.first), 1)
+    lost = exhausted(rows.owner[kept], rows.column[kept], problem.state, options, np.flatnonzero(options == 0))[0]
+    return ~unwanted & ~lost
 
 
 def within_components(problem: Problem, live: Mask) -> tuple[Mask, Indices]:

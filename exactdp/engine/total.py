@@ -11,9 +11,10 @@ import numpy as np
 
 from exactdp.base.arrays import Indices, Mask, first_marked
 from exactdp.base.progress import announce
-from exactdp.engine.cycles import Survey, survey
+from exactdp.engine.cycles import Cycles, Survey, survey
 from exactdp.engine.infinity import keeping_infinity
-from exactdp.engine.linear.vectors import Vector
+from exactdp.engine.linear.vectors import Coded, Vector
+from exactdp.engine.lumping import Quotient
 from exactdp.engine.optimise import optimise_ending
 from exactdp.engine.problem import Problem
 from exactdp.engine.structure import (
@@ -60,6 +61,17 @@ def total_reward(problem: Problem) -> Total:
     if looping.any() and not len(oscillating):
         oscillating = _cycle_through(problem, looping, optimum.values.signs()[:-1] < 0)
     return Total(found, optimum.values, ending, tight, looping, oscillating)
+
+
+def total_with(problem: Problem, values: Coded) -> Total:
+    """The same, for finite optimal values that are known already, where no cycle pays."""
+    quotient = Quotient.of(problem, np.unique(values.codes[:-1], return_inverse=True)[1])
+    by_group = np.zeros(quotient.problem.size + 1, dtype=np.intp)
+    by_group[quotient.group] = values.codes
+    tight = quotient.problem.best_choices(Coded(by_group, values.distinct))[quotient.choice]
+    nowhere, nothing, none = np.zeros(problem.size, dtype=bool), np.zeros_like(tight), np.full(problem.size, -1)
+    found = Survey(Cycles(none, nothing, nothing, none, None), nowhere, nothing, ~nowhere, ~nothing, nowhere, nowhere)
+    return Total(found, values, none, tight, end_components(problem, tight)[0], none[:0])
 
 
 def _cycle_through(problem: Problem, choices: Mask, suspects: Mask) -> Indices:

@@ -15,24 +15,26 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from exactdp.base import limits
-from exactdp.base.arrays import Array, Indices, Mask, collector_paused, first_marked, objects, per_group
+from exactdp.base.arrays import Array, Indices, Mask, collector_paused, first_marked, mask_of, objects, per_group
 from exactdp.base.errors import InputError, NoLimitError, listing, unknown
-from exactdp.engine.linear.vectors import Vector
+from exactdp.engine.chance import arrival_chances
+from exactdp.engine.linear.vectors import Coded, Vector
 from exactdp.engine.optimise import EndlessGain, Optimum, optimise_ending
 from exactdp.engine.problem import Problem
-from exactdp.engine.structure import almost_sure_reach, end_components, reaching, towards
+from exactdp.engine.structure import almost_sure_reach, avoiding, towards
+from exactdp.engine.total import total_with
 from exactdp.model.derived import ending_after, induced_chain, recurrent, with_free, with_rewards
 from exactdp.model.mdp import MDP, require_model
 from exactdp.model.policy import Policy, PolicyLike, policy_to_dict, resolve
 from exactdp.model.result import columns_by_state
 from exactdp.numbers.column import Column
 from exactdp.numbers.literals import read_count, read_name
-from exactdp.numbers.rationals import ONE, ZERO, to_exact
+from exactdp.numbers.rationals import ONE, ZERO, Extended, to_exact
 from exactdp.planning.bellman import Values
 from exactdp.questions.criterion import Criterion
 from exactdp.questions.horizon import FiniteHorizon
 from exactdp.questions.results import Solution, Valued
-from exactdp.questions.total import TotalReward, can_reach, sums_until
+from exactdp.questions.total import TotalReward, TotalSolution, can_reach, sums_until
 
 if TYPE_CHECKING:
     from exactdp.numbers.formulas import Formula
@@ -69,6 +71,41 @@ class ArrivalSolution(Solution):
         return np.where(self.finite, 0, self.mdp.sign)
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class ChanceSolution(Solution):
+    """The `chances` are proved without a policy for the states that the graph settles. `total` has one for all."""
+
+    chances: Coded
+
+    @property
+    def engine_values(self) -> Vector:
+        return self.chances
+
+    @cached_property
+    def total(self) -> TotalSolution:
+        return TotalSolution(self.mdp, self.question, self.problem, total_with(self.problem, self.chances))
+
+    @property
+    def choices(self) -> Indices:
+        return self.total.choices
+
+    @property
+    def optimal(self) -> Mask:
+        return self.total.optimal
+
+
+@dataclass(frozen=True)
+class ChanceOfArrival(Criterion):
+    """The total reward, where only the step that arrives pays."""
+
+    def solve(self, mdp: MDP) -> ChanceSolution:
+        problem = Problem.of(mdp, ONE)
+        return ChanceSolution(mdp, self, problem, arrival_chances(problem, mdp.sign))
+
+    def formulas(self, process: MDP, variable: "Formula") -> Values:
+        return TotalReward().formulas(process, variable)
+
+
 @dataclass(frozen=True, eq=False)
 class UntilArrival(Criterion):
     """The stochastic shortest path. Ending is arriving, except after the choices marked `failing`, which may not."""
@@ -78,19 +115,20 @@ class UntilArrival(Criterion):
     def _finite_states(self, mdp: MDP, problem: Problem) -> tuple[Mask, Indices]:
         if mdp.objective == "min":
             return almost_sure_reach(problem, ~self.failing, np.zeros(problem.size, dtype=bool)), problem.first[:-1]
-        # The greatest total is infinite wherever some policy may fail, or stay in an end component.
-        anything = np.ones(len(problem.rows), dtype=bool)
-        straying = self.failing | end_components(problem, anything)[0]
-        lost = problem.states_with(straying)
-        choices = np.where(
-            lost, first_marked(straying, problem.first), towards(problem, anything, lost, or_ending=False)
-        )
-        return ~reaching(problem, anything, lost, or_ending=False), choices
+        # The greatest total is infinite wherever some policy may fail, or go on for ever.
+        anything, rows = np.ones(len(problem.rows), dtype=bool), problem.rows
+        straying = self.failing | avoiding(problem, mask_of(rows.owner[rows.column == problem.size], len(rows)))
+        if not (lost := problem.states_with(straying)).any():
+            return ~lost, problem.first[:-1]
+        heading = towards(problem, anything, lost, or_ending=False)
+        return ~lost & (heading < 0), np.where(lost, first_marked(straying, problem.first), heading)
 
     def solve(self, mdp: MDP) -> ArrivalSolution:
         problem = Problem.of(mdp, ONE)
         finite, straying = self._finite_states(mdp, problem)
-        safe = ~self.failing & finite[problem.state] & problem.staying_in(finite, or_ending=True)
+        safe = ~self.failing
+        if not finite.all():
+            safe &= finite[problem.state] & problem.staying_in(finite, or_ending=True)
         bounded = problem.restricted(safe, ~finite)
         try:
             return ArrivalSolution(mdp, self, problem, finite, straying, bounded, optimise_ending(bounded))
@@ -161,7 +199,7 @@ class Reach:
         if self.expected is not None:
             ends_at = np.where(over, paying.row_state, rows.target)
             return stopped, UntilArrival(per_group(np.logical_or, (stops & ~self.target)[ends_at], rows.first))
-        question = TotalReward() if self.within is None else FiniteHorizon(max(self.within, 1), ONE)
+        question = ChanceOfArrival() if self.within is None else FiniteHorizon(max(self.within, 1), ONE)
         return question.posed(stopped), question
 
     def solve(self, mdp: MDP, policy: Policy | None = None) -> "Reachability":
@@ -212,6 +250,14 @@ class Reachability(Arrival):
     @cached_property
     def values(self) -> dict[str, Any]:
         return self.mdp.by_state(self.question.completed(self.mdp, self.solution.numbers).tolist())
+
+    def _exact_value(self, state: int) -> Extended:
+        question = self.question
+        if question.target[state]:
+            return ONE if question.expected is None else ZERO
+        if question.avoid[state] or self.mdp.is_terminal[state]:
+            return ZERO if question.expected is None else math.inf
+        return self.solution._exact_value(state)
 
     @cached_property
     def policy(self) -> dict[str, Any]:

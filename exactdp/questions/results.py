@@ -15,7 +15,7 @@ from exactdp.model.mdp import MDP
 from exactdp.model.plans import Plan
 from exactdp.model.policy import Policy, policy_to_dict
 from exactdp.model.result import Result, columns_by_state, summary
-from exactdp.numbers.rationals import Extended, Value, to_exact, to_public
+from exactdp.numbers.rationals import ZERO, Extended, Value, to_exact, to_public
 from exactdp.planning.bellman import QValues, Values
 
 if TYPE_CHECKING:
@@ -150,6 +150,13 @@ class Solution(WithQValues):
         for state in self.mdp.terminal_values:
             numbers[state] = to_public(self.mdp.ends[state])
         return list(numbers.tolist())
+
+    def _exact_value(self, state: int) -> Extended:
+        mdp, place = self.mdp, int(self.mdp.position[state])
+        if place == self.problem.size:
+            return to_exact(to_public(mdp.ends[state])) if mdp.terminal_values else ZERO
+        kind = int(self.infinite[place]) * mdp.sign
+        return kind * math.inf if kind else self.engine_values.entry(place) * mdp.sign
 
     @cached_property
     def numbers(self) -> list[Value]:

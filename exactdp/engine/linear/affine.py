@@ -94,7 +94,7 @@ class AffineMap:
         (k + 19)u of its sum of magnitudes, to first order; the radius is twice that and more.
         The second term covers underflow.
         """
-        near = quotients(x.numerators, x.denominators, self.shift)
+        near = x.floats(self.shift)
         terms = np.diff(self.first)
         with np.errstate(all="ignore"):
             products = self.float_weights * near[self.column]

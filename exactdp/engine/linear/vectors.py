@@ -3,13 +3,15 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from gmpy2 import gcd, lcm, mpz
+from gmpy2 import gcd, lcm, mpq, mpz
 
-from exactdp.base.arrays import Array, Floats, objects
+from exactdp.base.arrays import Array, Floats, Indices, objects
 from exactdp.base.fractions import LONG_BITS, SHORT_BITS, Integer, common_multiple_within, coprime_fraction
+from exactdp.numbers.rationals import Rational
 
 _BATCH = 128
 
@@ -66,6 +68,12 @@ class Vector:
     numerators: list[Integer]
     denominators: list[Integer]
 
+    def floats(self, shift: int) -> Floats:
+        return quotients(self.numerators, self.denominators, shift)
+
+    def entry(self, index: int) -> Rational:
+        return mpq(self.numerators[index], self.denominators[index])
+
     def signs(self) -> Array:
         return np.sign(objects(self.numerators)).astype(np.int8)
 
@@ -96,3 +104,32 @@ class Vector:
             divisors = self._divisors()
         terms = zip(tops if sign > 0 else [-top for top in tops], bottoms, divisors, strict=True)
         return [coprime_fraction(int(top // divisor), int(bottom // divisor)) for top, bottom, divisor in terms]
+
+
+class Coded(Vector):
+    """A vector with few different entries: entry i is number codes[i] of `distinct`."""
+
+    def __init__(self, codes: Indices, distinct: Vector) -> None:
+        nested = isinstance(distinct, Coded)
+        self.codes: Indices = distinct.codes[codes] if isinstance(distinct, Coded) else codes
+        self.distinct: Vector = vars(distinct)["distinct"] if nested else distinct
+
+    @cached_property
+    def numerators(self) -> list[Integer]:
+        return list(objects(self.distinct.numerators)[self.codes].tolist())
+
+    @cached_property
+    def denominators(self) -> list[Integer]:
+        return list(objects(self.distinct.denominators)[self.codes].tolist())
+
+    def floats(self, shift: int) -> Floats:
+        return self.distinct.floats(shift)[self.codes]
+
+    def entry(self, index: int) -> Rational:
+        return self.distinct.entry(int(self.codes[index]))
+
+    def signs(self) -> Array:
+        return self.distinct.signs()[self.codes]
+
+    def fractions(self, sign: int = 1) -> list[Fraction]:
+        return list(objects(self.distinct.fractions(sign))[self.codes].tolist())
