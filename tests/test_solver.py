@@ -69,6 +69,16 @@ def test_a_tie_that_never_collects_is_not_optimal():
     assert (best.values["a"], best.optimal_actions["a"], best.q_values["a"]["idle"]) == (1, ["quit"], 1)
 
 
+def test_hopeless_actions_at_infinity_are_refuted_together(monkeypatch):
+    last, trials = 299, []
+    rows = [[s, "left", max(s - 1, 0), 1, -1] for s in range(last + 1)]
+    rows += [[s, "right", min(s + 1, last), 1, 1] for s in range(last + 1)]
+    monkeypatch.setattr("exactdp.engine.infinity.announce", trials.append)
+    best = exactdp.solve(exactdp.load({"gamma": 1, "transitions": rows}))
+    assert all(actions == ["right"] for actions in best.optimal_actions.values())
+    assert len(trials) <= 1
+
+
 def test_resting_beats_a_costly_exit():
     assert exactdp.solve(model("a quit T 1 -1", "a idle a 1 0")).policy == {"a": "idle"}
 

@@ -5,7 +5,7 @@ import numpy as np
 from exactdp.base.arrays import Indices, Mask, first_marked, mask_of
 from exactdp.base.graphs import distances
 from exactdp.base.progress import announce
-from exactdp.engine.cycles import Survey, survey
+from exactdp.engine.cycles import Survey, find_cycles, survey
 from exactdp.engine.problem import Problem
 from exactdp.engine.structure import marking, not_returning, reaching
 
@@ -26,6 +26,15 @@ def keeping_infinity(problem: Problem, found: Survey, policy: Indices) -> Mask:
     # Where the policy neither leaves nor loses, any class that one positive reward joins must earn.
     clean = ~reaching(problem, marking(problem, policy), ~unbounded | (problem.reward_sign[policy] < 0), or_ending=True)
     keeping |= clean[state] & (problem.reward_sign > 0) & problem.staying_in(clean, or_ending=False)
+    # A choice that is still in doubt cannot reach the known cycles. Unless it is on one, it needs another.
+    known = found.cycles.earning >= 0
+    while (doubtful := possible & ~keeping & ~known[state]).any():
+        further = _earning_ahead(problem, possible & ~known[state], problem.states_with(doubtful))
+        if (further < 0).all():
+            possible &= ~doubtful
+            break
+        accept_around(further)
+        known |= further >= 0
     # The rest are forced and tried, one per state at a time. A batch that fails is tried again in halves.
     batches: list[Indices] = []
     while batches or (possible & ~keeping).any():
@@ -48,10 +57,23 @@ def _earning_despite(problem: Problem, forced: Indices) -> Indices | None:
     """Earning cycles that keep the forced choices' states at +∞, if there are any. Other states then stay so too."""
     bound = mask_of(problem.state[forced], problem.size)
     allowed = ~bound[problem.state] | marking(problem, forced)
-    tails, heads = problem.edges(allowed)
-    ahead = distances(problem.size + 1, heads, tails, problem.state[forced])[:-1] <= problem.size
-    part = problem.restricted(allowed & ahead[problem.state], ~ahead)
+    part = _ahead(problem, allowed, bound)
     after = survey(part)
-    if not after.unbounded[bound].all():
-        return None
-    return np.where(after.cycles.earning >= 0, part.origin[after.cycles.earning], -1)
+    return _original(part, after.cycles.earning) if after.unbounded[bound].all() else None
+
+
+def _earning_ahead(problem: Problem, allowed: Mask, sources: Mask) -> Indices:
+    """Earning cycles of allowed choices that these can reach from the sources, if there are any."""
+    part = _ahead(problem, allowed, sources)
+    return _original(part, find_cycles(part).earning)
+
+
+def _ahead(problem: Problem, allowed: Mask, sources: Mask) -> Problem:
+    """The allowed choices that play from the sources may come to. States with none of those stop."""
+    tails, heads = problem.edges(allowed)
+    kept = allowed & (distances(problem.size + 1, heads, tails, np.flatnonzero(sources)) <= problem.size)[problem.state]
+    return problem.restricted(kept, ~problem.states_with(kept))
+
+
+def _original(part: Problem, choices: Indices) -> Indices:
+    return np.where(choices >= 0, part.origin[choices], -1)
