@@ -106,6 +106,18 @@ class Choice:
     paid: dict[str | None, Ratio]
 
 
+class Means:
+    """The mean of some values after a choice, found once for all the choices of a model that share their weights."""
+
+    def __init__(self, values: Values) -> None:
+        self.values, self.found = values, dict[int, Ratio]()
+
+    def after(self, choice: Choice) -> Ratio:
+        if (key := id(choice.weights)) not in self.found:
+            self.found[key] = mean(choice.weights, choice.scale, self.values)
+        return self.found[key]
+
+
 @dataclass(frozen=True)
 class Model:
     """One decision of the embedded model. Costs are negated, so that everything below maximises."""
@@ -126,17 +138,22 @@ class Model:
         for row in rows:
             require(type(row) is list and len(row) == 5, "a row is not five strings")
             grouped[row[0], row[1]].append(row)
+        laws: dict[Any, tuple[dict[str, int], int]] = {}  # Choices with the same outcomes share their weights.
         for (state, action), own in grouped.items():
             require(type(state) is str and type(action) is str, "a row is not five strings")
-            weights, scale = distribution([(row[2], read(row[3])) for row in own], state, action)
-            paid: dict[str | None, Ratio] = {OWN: total(times(read(row[3]), read(row[4])) for row in own)}
+            _, _, targets, chances, rewards = zip(*own, strict=True)
+            if (law := laws.get(key := (targets, chances))) is None:
+                law = laws[key] = distribution(list(zip(targets, map(read, chances), strict=True)), state, action)
+            weights, scale = law
+            terms = map(times, map(read, chances), map(read, rewards))
+            paid: dict[str | None, Ratio] = {OWN: read(rewards[0]) if len(set(rewards)) == 1 else total(terms)}
             paid[OWN] = times((sign, 1), paid[OWN])
             paid |= {name: read(amounts[state][action]) for name, amounts in data.get("rewards", {}).items()}
             model.moves.setdefault(state, {})[action] = Choice(weights, scale, paid)
         states = model.states
         require(len(states) == len(model.moves) + len(model.ends), "a terminal state has rows")
-        for state, action, targets in model.choices():
-            require(states.issuperset(targets), "a next state is not declared", state, action)
+        for state, action, ahead in model.choices():
+            require(states.issuperset(ahead), "a next state is not declared", state, action)
         return model
 
     @property
@@ -169,12 +186,12 @@ class Model:
         moves = {s: {a: priced(choice) for a, choice in actions.items()} for s, actions in self.moves.items()}
         return Model(moves, {s: times(value, prices.get(OWN, ZERO)) for s, value in self.ends.items()}, self.gamma, 1)
 
-    def lookahead(self, state: str, action: str, later: Values) -> Ratio:
+    def lookahead(self, state: str, action: str, later: Means) -> Ratio:
         """r + gamma P later."""
         choice = self.moves[state][action]
-        return add(choice.paid[OWN], times(self.gamma, mean(choice.weights, choice.scale, later)))
+        return add(choice.paid[OWN], times(self.gamma, later.after(choice)))
 
-    def advantage(self, state: str, action: str, now: Values, later: Values) -> int:
+    def advantage(self, state: str, action: str, now: Values, later: Means) -> int:
         """An integer with the sign of r + gamma P later - now."""
         return excess(self.lookahead(state, action, later), now[state])
 
@@ -214,8 +231,9 @@ def check_backup(model: Model, claim: Any, later: Values | None = None) -> Value
     """The values are the best lookahead to `later`, or to themselves, and the policy attains it."""
     values, infinite, policy = model.claim(claim)
     require(not infinite, "a value is infinite, which needs gamma = 1 and no horizon")
+    ahead = Means(later or values)
     for state, action, _ in model.choices():
-        advantage = model.advantage(state, action, values, later or values)
+        advantage = model.advantage(state, action, values, ahead)
         if advantage == 0:
             model.ties.add((state, action))
         require(advantage <= 0, "does better than the claimed value", state, action)
@@ -228,6 +246,7 @@ def check_total(model: Model, claim: Any) -> None:
     """gamma = 1. `rank` shows where the policy goes, and `level` where any policy can stay for ever."""
     values, infinite, policy = model.claim(claim)
     rank, level, potential = model.order(claim["rank"]), model.order(claim["level"]), model.signed(claim["potential"])
+    next_values, next_potential = Means(values), Means(potential)
     for state, action, targets in model.choices():
         worth, chosen = infinite.get(state), action == policy[state]
         kinds = {infinite.get(target) for target in targets}
@@ -246,7 +265,7 @@ def check_total(model: Model, claim: Any) -> None:
                     kinds == {INF} and all(t in potential for t in targets),
                     "the policy leaves its earning cycle",
                 )
-                drift = model.advantage(state, action, potential, potential)
+                drift = model.advantage(state, action, potential, next_potential)
                 need(drift > 0 or (drift == 0 and progress), "the cycle is not shown to earn")
             else:
                 need(not chosen or progress, "the policy is not shown to reach an earning cycle")
@@ -255,11 +274,11 @@ def check_total(model: Model, claim: Any) -> None:
         if worth == -INF:
             if not descends:
                 need(stays and all(t in potential for t in [state, *targets]), "may escape the infinite loss")
-                need(model.advantage(state, action, potential, potential) < 0, "is not shown to lose for ever")
+                need(model.advantage(state, action, potential, next_potential) < 0, "is not shown to lose for ever")
         elif -INF in kinds:
             need(not chosen, "the policy risks an infinite loss")
         else:
-            advantage = model.advantage(state, action, values, values)
+            advantage = model.advantage(state, action, values, next_values)
             if advantage == 0:
                 model.ties.add((state, action))
             need(advantage <= 0, "does better than the claimed value")
@@ -405,12 +424,12 @@ def check_arrival(data: Any, claim: Any, is_given: bool) -> Model:
     """The expected total until arrival, which is inf under a policy that may never arrive."""
     model, claim = posed(stopped(Model.read(data, data["transitions"]), claim, "0"), claim, is_given)
     values, lost, policy = model.claim(claim, set(model.ends) - set(claim["target"]))
-    rank = model.order(claim["rank"])
+    rank, next_values = model.order(claim["rank"]), Means(values)
     require("-inf" not in claim["values"].values(), "a total is -inf")
     for state, action, targets in model.choices():
         chosen, risks = action == policy[state], [target for target in targets if target in lost]
         if state not in lost and not risks:
-            advantage = model.advantage(state, action, values, values)
+            advantage = model.advantage(state, action, values, next_values)
             require(advantage == 0 if chosen else advantage <= 0, "contradicts the claimed value", state, action)
         # The least total is inf only if every policy may fail, and the greatest is finite only if none may.
         if chosen or (state in lost) == (model.sign < 0):
@@ -436,14 +455,12 @@ def check_gain(data: Any, claim: Any, is_given: bool) -> Model:
         h = {state: add(value, times((model.sign, 1), number(claim["offset"]))) for state, value in h.items()}
     require(not infinite and set(h) == model.states, "the gain and the bias are not numbers for exactly the states")
     require(not any(h[state][0] or w[state][0] for state in model.ends), "a terminal state has a bias")
+    vectors = Means(g), Means(h), Means(w)
     for state, action, _ in model.choices():
         choice = model.moves[state][action]
         time = choice.paid[claim["per"]] if "per" in claim else ONE
         paid = ZERO, minus(choice.paid[OWN], times(time, g[state])), minus(ZERO, times(time, h[state]))
-        leads = (
-            excess(add(amount, mean(choice.weights, choice.scale, x)), x[state])
-            for amount, x in zip(paid, (g, h, w), strict=True)
-        )
+        leads = (excess(add(amount, x.after(choice)), x.values[state]) for amount, x in zip(paid, vectors, strict=True))
         lead = next(filter(None, leads), 0)
         require(lead == 0 if action == policy[state] else lead <= 0, "contradicts the gain or the bias", state, action)
     return model

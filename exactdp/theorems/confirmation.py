@@ -36,8 +36,9 @@ def _by_induction(solution: Solution, document: dict[str, Any]) -> _Proved:
     model = checker.Model.read(document, document["transitions"])
     later = dict.fromkeys(model.states, checker.ZERO)
     for _ in range(document["horizon"] - 1):
+        ahead = checker.Means(later)
         later = later | {
-            state: max((model.lookahead(state, action, later) for action in actions), key=cmp_to_key(checker.excess))
+            state: max((model.lookahead(state, action, ahead) for action in actions), key=cmp_to_key(checker.excess))
             for state, actions in model.moves.items()
         }
     checker.check_backup(model, answer_of(solution), later)
