@@ -5,7 +5,8 @@ import random
 from bisect import bisect
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
+from fractions import Fraction
+from functools import cached_property, reduce
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -23,10 +24,11 @@ from exactdp.model.policy import PolicyLike, deterministic, resolve
 from exactdp.model.result import ByName, Result, columns_by_state
 from exactdp.numbers.column import Column
 from exactdp.numbers.literals import read_count, read_epsilon, read_number
-from exactdp.numbers.rationals import Value, as_rational, to_float, to_public
+from exactdp.numbers.rationals import ONE, Rational, Value, as_rational, to_float, to_public
 from exactdp.questions.asking import evaluate, solve
 from exactdp.questions.average import require_endless
 from exactdp.questions.horizon import FiniteHorizon
+from exactdp.teaching.enclosures import FloatModel, floats_of
 
 _Z_95 = 1.959964
 _LONGEST_DEFAULT = 1000
@@ -61,7 +63,27 @@ class MonteCarlo(Simulation):
     """`half_widths` give approximate 95% intervals for exact + bias, which cutting short and starting at 0 add."""
 
     half_widths: dict[str, float]
-    bias: dict[str, Value]
+    process: MDP  # The policy's reward process.
+    reached: Rational  # The share of the way from 0 to the mean that the estimates have come.
+
+    @cached_property
+    def bias(self) -> dict[str, Value]:
+        cut_short = FiniteHorizon(self.length, self.mdp.discount).solve(self.process).values
+        return ByName((state, cut_short[state] * to_public(self.reached) - own) for state, own in self.exact.items())
+
+    def rounded_bias(self, places: int) -> dict[str, float]:
+        """Floats usually settle these digits, long before a thousand exact steps would."""
+        model = FloatModel(self.process)
+        cut_short = reduce(lambda values, _: model.backup(values), range(self.length), model.start)
+
+        def rounded(state: str, exact: Value) -> float:
+            if isinstance(exact, float):
+                return -exact
+            ends = cut_short.bounds(self.mdp.index[state]) or ()
+            found = {round(to_public(end * self.reached) - exact, places) for end in ends}
+            return to_float(found.pop() if len(found) == 1 else round(Fraction(self.bias[state]), places))
+
+        return {state: rounded(state, exact) for state, exact in self.exact.items()}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,10 +115,10 @@ def _step_size(alpha: object) -> float | None:
 
 
 def _floats(column: Column) -> Floats:
-    numbers = np.array([to_float(entry) for entry in column.entries])
+    numbers = floats_of(column)
     if not (np.abs(numbers) < 1e100).all():
         raise InputError("the rewards are too large to sample in floats")
-    return numbers[column.codes]
+    return numbers
 
 
 def _settings(mdp: MDP, seed: object, episodes: object, length: object, runs: int) -> tuple[int, int, int]:
@@ -147,7 +169,7 @@ def monte_carlo(
     starts = mdp.nonterminal if mdp.start is None else mdp.start.items
     seed, episodes, length = _settings(mdp, seed, episodes, length, len(starts))
     limits.require_at_most(episodes * (rate is not None), limits.HORIZON, "the number of episodes, with alpha,")
-    exact, cut_short = solve(process).values, FiniteHorizon(length, mdp.discount).solve(process).values
+    exact = solve(process).values
     rows, generator, gamma = process.transitions, np.random.default_rng(seed), to_float(as_rational(mdp.discount))
     chances, rewards = _floats(rows.probability), _floats(rows.reward)
     # State s owns the stretch from s to s + 1, so that one search samples every episode's next row.
@@ -173,14 +195,15 @@ def monte_carlo(
         means = reduce(lambda estimates, targets: moved(estimates, targets, rate), table.T, means * 0)
         # Its variance is that of a weighted sum of the returns.
         widths *= math.sqrt(episodes * rate * (1 - (1 - rate) ** (2 * episodes)) / (2 - rate))
-    reached = 1 if rate is None else to_public(1 - (1 - read_number(alpha)) ** episodes)
+    reached = ONE if rate is None else 1 - (1 - read_number(alpha)) ** episodes
     return MonteCarlo(
         *(mdp, seed, episodes, length),
         estimates=ByName(zip(names, means.tolist(), strict=True)),
         exact=ByName((state, exact[state]) for state in names),
         played=[_episode(mdp, taken[number], choice_of) for number in sorted(taken)],
         half_widths=ByName(zip(names, widths.tolist(), strict=True)),
-        bias=ByName((state, cut_short[state] * reached - exact[state]) for state in names),
+        process=process,
+        reached=reached,
     )
 
 

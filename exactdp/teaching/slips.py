@@ -1,11 +1,11 @@
 """The usual mistakes, each recognised by making it."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from copy import copy
-from dataclasses import replace
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
 from itertools import islice, tee
 from typing import Any
 
@@ -15,20 +15,45 @@ from exactdp.base.arrays import Array
 from exactdp.base.errors import InputError, NoLimitError, quote
 from exactdp.model.mdp import MDP
 from exactdp.model.plans import Plan
+from exactdp.model.policy import resolve
 from exactdp.numbers.rationals import ONE, ZERO, Rational, as_rational, is_rational, size_in_digits
-from exactdp.planning.bellman import QValues, Values, expected_next, lookahead
-from exactdp.planning.iteration import value_iteration, value_iteration_in_place
-from exactdp.questions.asking import evaluate, solve
+from exactdp.planning.bellman import QValues, Values, backup_in_place, expected_next, lookahead, optimal_backup
+from exactdp.questions.asking import criterion_of, evaluate, solve
+from exactdp.questions.discounted import Discounted
 from exactdp.teaching.answers import Written
+from exactdp.teaching.enclosures import Enclosure, FloatModel
 
 _MOST_SWEEPS = 200
 _BUDGET = 1_000_000
 _KEPT_SELECTIONS = 256
+_SCREENED_ROWS = 20_000  # In a larger model, a slip is made exactly only if floats cannot rule it out.
 
 # A slip is named only if a wrong answer would match it, or one tried before it, this rarely by chance.
 _COINCIDENCE = mpq(1, 50)
 
-Slip = tuple[str, Values, QValues]
+
+@dataclass(frozen=True, eq=False)
+class _Numbers:
+    """Values or Q-values that are worked out on first use. Floats may `enclose` them for far less."""
+
+    find: Callable[[], Array]
+    enclose: Callable[[], Enclosure] | None = None
+
+    @cached_property
+    def exact(self) -> Array:
+        return self.find()
+
+    @cached_property
+    def near(self) -> Enclosure:
+        assert self.enclose is not None
+        return self.enclose()
+
+    def may_match(self, entries: Mapping[int, Written]) -> bool:
+        pairs = ((self.near.bounds(index), written.bounds) for index, written in entries.items())
+        return all(own is None or (own[0] <= high and low <= own[1]) for own, (low, high) in pairs)
+
+
+Slip = tuple[str, _Numbers, _Numbers]
 
 
 def _chance_of_a_match(entries: Mapping[int, Written], truth: Array) -> Rational:
@@ -51,13 +76,15 @@ class SlipFinder:
         self._tried = tee(tried, 1)[0]
         self._distinct = lru_cache(_KEPT_SELECTIONS)(lambda part, indices: tee(self._select(part, indices), 1)[0])
 
-    def _select(self, part: str, indices: tuple[int, ...]) -> Iterator[tuple[str, tuple[Any, ...]]]:
-        """Each slip's numbers at these places, unless an earlier slip has the same."""
+    def _select(self, part: str, indices: tuple[int, ...]) -> Iterator[tuple[str, tuple[Any, ...] | _Numbers]]:
+        """Each slip's numbers at these places, unless an earlier slip has the same. Those with an enclosure wait."""
         seen = set()
         for text, values, q in copy(self._tried):
-            if (numbers := tuple((values if part == "values" else q)[list(indices)])) not in seen:
-                seen.add(numbers)
-                yield text, numbers
+            own = values if part == "values" else q
+            with suppress(InputError):
+                if (numbers := own if own.enclose else tuple(own.exact[list(indices)])) not in seen:
+                    seen.add(numbers)
+                    yield text, numbers
 
     def likely(self, answer: Mapping[int, Written | None], part: str, truth: Array) -> str | None:
         """The first slip that gives every number in this part of an answer, unless chance could explain that."""
@@ -66,55 +93,73 @@ class SlipFinder:
             return None
         most = min(int(_COINCIDENCE / _chance_of_a_match(entries, truth)), sys.maxsize)
         low, high = next(iter(entries.values())).bounds
-        for text, numbers in islice(copy(self._distinct(part, tuple(entries))), most):
+        for text, own in islice(copy(self._distinct(part, tuple(entries))), most):
+            if isinstance(own, _Numbers) and not own.may_match(entries):
+                continue
+            numbers = tuple(own.exact[list(entries)]) if isinstance(own, _Numbers) else own
             if low <= numbers[0] <= high and all(map(Written.matches, entries.values(), numbers)):
                 return text
         return None
 
 
-def slips(mdp: MDP, policy: Plan | None, values: Values, q: QValues) -> Iterator[Slip]:
+def slips(mdp: MDP, policy: Plan | None, values: Values, q: Callable[[], QValues]) -> Iterator[Slip]:
     """What each slip would give in place of the right `values` and `q`, the simplest slips first."""
-    model, name = (mdp, "value iteration") if policy is None else (policy.chain(mdp), "policy evaluation")
-
-    def of(text: str, other: Values, using: MDP = mdp) -> Slip:
-        return text, other, lookahead(using, other)
-
-    yield "the sign is the wrong way round", -values, -q
-    if 0 < as_rational(mdp.discount) < 1:
-        yield "the first reward was discounted too", values * as_rational(mdp.discount), q * as_rational(mdp.discount)
+    gamma, right, floats = as_rational(mdp.discount), _Numbers(lambda: values), cache(FloatModel)
+    yield "the sign is the wrong way round", _Numbers(lambda: -values), _Numbers(lambda: -q())
+    if 0 < gamma < 1:
+        yield "the first reward was discounted too", _Numbers(lambda: values * gamma), _Numbers(lambda: q() * gamma)
         yield (
             "the next state's value was not discounted",
-            values,
-            mdp.rewards + expected_next(mdp, values),
+            right,
+            _Numbers(lambda: mdp.rewards + expected_next(mdp, values)),
         )
-    yield "the immediate reward was left out", values, q - mdp.rewards
+    yield "the immediate reward was left out", right, _Numbers(lambda: q() - mdp.rewards)
+    model, name = (mdp, "value iteration") if policy is None else (policy.chain(mdp), "policy evaluation")
     for key in ("terminal_values", "final_values"):
         if getattr(mdp, key):
             with suppress(NoLimitError):
                 without = solve(replace(model, **dict[str, Any]({key: {}})))
-                yield f"the {key.replace('_', ' ')} were left out", without.vector, q
+                yield f"the {key.replace('_', ' ')} were left out", _Numbers(without.vector.copy), _Numbers(q)
     if model.varies or mdp.varies:
         return
-    if policy is not None:
-        with suppress(NoLimitError):
-            yield of("these are the optimal values, not the policy's", solve(mdp).vector)
-    for other in dict.fromkeys([*mdp.policies, "uniform"]):
-        with suppress(InputError):
-            yield of(f"these are the values of the policy {quote(other)}", evaluate(mdp, other).vector)
-    sweeps = zip(value_iteration(model, mdp.finals), value_iteration_in_place(model, mdp.finals), strict=True)
-    work, earlier = 0, (mdp.finals, mdp.finals)
-    for count, pair in enumerate(islice(sweeps, 1, _MOST_SWEEPS + 1), 1):
-        for iterate, before, manner in zip(pair, earlier, ("", ", updated in place"), strict=True):
-            text = f"this is sweep {count} of {name}{manner}"
-            yield text, iterate, lookahead(mdp, before)
-            yield of(text, iterate)
-        work += (
-            6 * len(mdp.transitions.target) * (1 + max(map(size_in_digits, pair[1])) // 100) + 20 * mdp.num_nonterminal
+    is_large = len(mdp.transitions.target) > _SCREENED_ROWS
+
+    def ahead(own: _Numbers) -> _Numbers:
+        return _Numbers(lambda: lookahead(mdp, own.exact), own.enclose and (lambda: floats(mdp).lookahead(own.near)))
+
+    def solved(text: str, other: MDP, followed: str | None = None) -> Slip:
+        def enclose() -> Enclosure:
+            return floats(mdp).limit(None if followed is None else resolve(mdp, followed), other.sign)
+
+        own = _Numbers(
+            lambda: (solve(other) if followed is None else evaluate(other, followed)).vector,
+            enclose if is_large and isinstance(criterion_of(mdp), Discounted) else None,
         )
+        return text, own, ahead(own)
+
+    def swept(before: _Numbers, in_place: bool) -> _Numbers:
+        def enclose() -> Enclosure:
+            return (floats(model).in_place if in_place else floats(model).backup)(before.near)
+
+        backup = backup_in_place if in_place else optimal_backup
+        return _Numbers(lambda: backup(model, before.exact), before.enclose and enclose)
+
+    if policy is not None:
+        yield solved("these are the optimal values, not the policy's", mdp)
+    for other in dict.fromkeys([*mdp.policies, "uniform"]):
+        yield solved(f"these are the values of the policy {quote(other)}", mdp, other)
+    start = _Numbers(lambda: mdp.finals, (lambda: floats(model).start) if is_large else None)
+    work, latest = 0, [(start, ahead(start))] * 2
+    for count in range(1, _MOST_SWEEPS + 1):
+        for in_place, (before, its_q) in zip((False, True), latest, strict=True):
+            text, iterate = f"this is sweep {count} of {name}{', updated in place' * in_place}", swept(before, in_place)
+            latest[in_place] = iterate, ahead(iterate)
+            yield text, iterate, its_q
+            yield text, *latest[in_place]
+        digits = 0 if is_large else max(map(size_in_digits, iterate.exact))
+        work += 6 * len(mdp.transitions.target) * (1 + digits // 100) + 20 * mdp.num_nonterminal
         if work > _BUDGET:
             break
-        earlier = pair
     if policy is None:
-        with suppress(NoLimitError):
-            reverse = replace(mdp, objective="min" if mdp.objective == "max" else "max")
-            yield of("these are the values of the worst policy: max and min were swapped", solve(reverse).vector)
+        reverse = replace(mdp, objective="min" if mdp.objective == "max" else "max")
+        yield solved("these are the values of the worst policy: max and min were swapped", reverse)

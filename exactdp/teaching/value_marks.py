@@ -36,7 +36,7 @@ class Marker:
     @cached_property
     def _slips(self) -> SlipFinder:
         plan = self.truth.plan if isinstance(self.truth, Evaluation) else None
-        return SlipFinder(slips(self.mdp, plan, self.truth.vector, self._q))
+        return SlipFinder(slips(self.mdp, plan, self.truth.vector, lambda: self._q))
 
     @cached_property
     def _q(self) -> Any:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from exactdp.numbers.rationals import to_float
 from exactdp.report import charts
 from exactdp.report.blocks import Block, Heading, Inline, Paragraph, Style, texts
 from exactdp.report.pages.common import title
@@ -11,6 +10,7 @@ from exactdp.teaching.simulation import MonteCarlo, QLearning
 
 def page(run: MonteCarlo | QLearning, style: Style) -> list[Block]:
     errors, places = run.errors, min(style.digits, 12)
+    bias = run.rounded_bias(places) if isinstance(run, MonteCarlo) else {}
 
     def row(state: str) -> list[Inline]:
         cells: list[Inline] = [
@@ -23,7 +23,7 @@ def page(run: MonteCarlo | QLearning, style: Style) -> list[Block]:
             return [
                 *cells,
                 f"±{run.half_widths[state]:.{places}f}",
-                f"{to_float(run.bias[state]):+.{places}f}",
+                f"{bias[state]:+.{places}f}",
             ]
         return [
             *cells,
