@@ -27,7 +27,8 @@ def integer_type(bound: int) -> type:
 
 def offsets(sizes: Array | list[int]) -> Indices:
     first = np.zeros(len(sizes) + 1, dtype=np.intp)
-    np.cumsum(sizes, out=first[1:])
+    first[1:] = sizes
+    np.add.accumulate(first, out=first)
     return first
 
 
@@ -47,11 +48,14 @@ def gather(first: Indices, groups: Indices) -> tuple[Indices, Indices]:
     """The items of the given groups, and the offsets that cut them into those groups."""
     begins = first[groups]
     cuts = offsets(first[groups + 1] - begins)
-    return (begins - cuts[:-1])[owners(cuts)] + np.arange(cuts[-1]), cuts
+    shifts = (
+        (begins - cuts[:-1])[owners(cuts)] if _are_short(cuts) else (begins - cuts[:-1]).repeat(cuts[1:] - cuts[:-1])
+    )
+    return shifts + np.arange(cuts[-1]), cuts
 
 
-def per_group(operation: np.ufunc, items: Array, first: Indices) -> Array:
-    """Reduce each group, none of which may be empty."""
+def per_group(operation: np.ufunc, items: Array, first: Indices, owner: Indices | None = None) -> Array:
+    """Reduce each group, none of which may be empty. `owner` is each item's group, if that is at hand."""
     if items.ndim > 1 or items.dtype == object or not _are_short(first):
         return operation.reduceat(items, first[:-1])
     if operation is np.logical_and:
@@ -65,7 +69,7 @@ def per_group(operation: np.ufunc, items: Array, first: Indices) -> Array:
     if operation is np.maximum:
         largest = items[first[:-1]]
         with np.errstate(invalid="ignore"):
-            np.maximum.at(largest, owners(first), items)
+            np.maximum.at(largest, owners(first) if owner is None else owner, items)
         return largest
     return operation.reduceat(items, first[:-1])
 

@@ -6,10 +6,10 @@ from itertools import islice
 
 import numpy as np
 
-from exactdp.base.arrays import Floats, Indices, first_marked, offsets, per_group
+from exactdp.base.arrays import Floats, Indices, first_marked, offsets
 from exactdp.base.progress import announce
 from exactdp.engine.iteration import policy_iteration
-from exactdp.engine.linear.rough import DENSE, rough_fixed_point
+from exactdp.engine.linear.rough import DENSE, rough_solver
 from exactdp.engine.linear.vectors import Vector, quotients
 from exactdp.engine.problem import Problem
 
@@ -55,7 +55,7 @@ def guess_policy(
     rows, size = problem.rows, problem.size
 
     def solved(choices: Indices) -> Floats:
-        return rough_fixed_point(rows.first, rows.column, rows.float_weights, rewards, choices)
+        return rough_solver(rows.first, rows.column, rows.float_weights, choices)(rewards[choices])
 
     if not problem.has_choice:
         with np.errstate(all="ignore"):
@@ -66,7 +66,7 @@ def guess_policy(
 
     def greedy(choices: Indices, values: Floats, tie: float = _TIE) -> Indices:
         q = matrix @ values + rewards
-        top = per_group(np.maximum, q, problem.first)
+        top = problem.largest(q)
         better = q[choices] < top - tie * np.abs(top)
         return (
             np.where(better, first_marked(q == top[problem.state], problem.first), choices) if better.any() else choices
@@ -88,7 +88,7 @@ def guess_policy(
             return choices  # What is left to gain is rounding error, or out of reach.
         # An improvement may propagate by only one state per round. Sweeps carry it further for the price of one solve.
         for _ in range(0 if idle else min(2**rounds // 2, 256)):
-            values[:size] = per_group(np.maximum, matrix @ values + rewards, problem.first)
+            values[:size] = problem.largest(matrix @ values + rewards)
         better = greedy(choices, values)
         if better is choices:
             return choices

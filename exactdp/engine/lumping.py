@@ -5,17 +5,19 @@ quotient, the groups' values solve the Bellman equation of the whole problem. Fl
 proposes which choices are alike, so a wrong proposal costs only time.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from exactdp.base.arrays import Array, Floats, Indices, Mask, offsets, per_group, sums_by
 from exactdp.engine.linear.affine import AffineMap
-from exactdp.engine.linear.rough import rough_fixed_point
+from exactdp.engine.linear.rough import rough_solver
 from exactdp.engine.problem import Problem
 
 _EQUAL = 2.0**-40  # Floats this close, relatively, are taken for one value.
-_CROWDED = 2.0**-30  # If other values come this close, some are likely to be closer still.
+_CROWDED = 2.0**-36  # If other values come this close, some are likely to be closer still.
+_PLAUSIBLE = 2.0**-30  # A choice this near the best may be the best.
 _MULTIPLIER = -7046029254386353131  # 2⁶⁴ over the golden ratio.
 _PROBES, _SPLITS = 4, 12
 
@@ -42,37 +44,41 @@ def _moderate(column: Array) -> Floats:
     return np.asarray(1.5 + _hashed(column) / 2.0**64)
 
 
-def proposed_groups(problem: Problem, values: Floats, most: float) -> Indices | None:
-    """Groups of states that seem to have one value, numbered from 0; None if there would be more than `most`.
-
-    Where values crowd closer than floats can tell, groups are split until their states also behave alike. The test is
-    the value of choosing among the plausible choices at random, with arbitrary moderate numbers for the model's own.
-    """
+def proposed_groups(problem: Problem, values: Floats, most: float) -> Iterator[Indices]:
+    """Ways to number groups of states that seem to have one value, from 0 to under `most`. The coarser comes first."""
     if not np.isfinite(values).all():
-        return None
+        return
     group, are_apart = _runs(values[:-1])
-    if are_apart or group.max() >= most:
-        return group if group.max() < most else None
+    if group.max() >= most:
+        return
+    if are_apart:
+        yield group
+    if group.max() + are_apart <= (finer := _split(problem, values, group, most)).max() < most:
+        yield finer
+
+
+def _split(problem: Problem, values: Floats, group: Indices, most: float) -> Indices:
+    """Values may crowd closer than floats can tell, so split the groups until their states also behave alike.
+
+    The test is the value of choosing among the plausible choices at random, with moderate numbers for the model's own.
+    """
     rows = problem.rows
     q = rows.float_constants + sums_by(rows.owner, rows.float_weights * values[rows.column])
-    top = per_group(np.maximum, q, problem.first)[problem.state]
-    plausible = np.flatnonzero(~(q < top - _CROWDED * np.abs(top)))
+    top = problem.largest(q)[problem.state]
+    plausible = np.flatnonzero(~(q < top - _PLAUSIBLE * np.abs(top)))
     part, state = rows.take(plausible), problem.state[plausible]
     cuts, weight, tail = offsets(np.bincount(state)), _moderate(part.weight), state[part.owner]
     share = 1 / np.diff(cuts)[state]
     weight *= (share * sums_by(part.owner, part.float_weights) / sums_by(part.owner, weight))[part.owner]
     paid = sums_by(state, share * (part.constant != 0) * _moderate(part.constant))
-    for _ in range(_SPLITS):
-        ahead = np.append(group, -1)[part.column]
-        moved = sums_by(tail, weight * (ahead != group[tail]) * _moderate(ahead))
-        with np.errstate(all="ignore"):
-            test = rough_fixed_point(part.first[cuts], part.column, weight, paid + moved, np.arange(problem.size))
-            finer = np.unique(group * problem.size + _runs(test[:-1])[0], return_inverse=True)[1]
-        if finer.max() >= most:
-            return None
-        if finer.max() == group.max():
-            break
-        group = finer
+    with np.errstate(all="ignore"):
+        tested = rough_solver(part.first[cuts], part.column, weight, np.arange(problem.size))
+        for _ in range(_SPLITS):
+            ahead, count = np.append(group, -1)[part.column], group.max()
+            test = tested(paid + sums_by(tail, weight * (ahead != group[tail]) * _moderate(ahead)))
+            group = np.unique(group * problem.size + _runs(test[:-1])[0], return_inverse=True)[1]
+            if not count < group.max() < most:
+                break
     return group
 
 

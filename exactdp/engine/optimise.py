@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exactdp.base.arrays import Floats, Indices, Mask
+from exactdp.base.arrays import Indices, Mask
 from exactdp.base.progress import announce
 from exactdp.engine import guess
 from exactdp.engine.iteration import improve, policy_iteration
@@ -74,11 +74,9 @@ class _Policies:
             raise EndlessGain(np.where(recurrent, self.problem.origin[choices], -1))
 
 
-def _lumped(policies: _Policies, choices: Indices, rough: Floats) -> Optimum | None:
-    """The optimum by way of the groups that `rough` values suggest; None if they are too many, or prove wrong."""
+def _lumped(policies: _Policies, choices: Indices, group: Indices) -> Optimum | None:
+    """The optimum by way of the quotient on these groups of states; None if their values prove not to be equal."""
     problem = policies.problem
-    if (group := proposed_groups(problem, rough, _LUMPED_SHARE * problem.size)) is None:
-        return None
     quotient = Quotient.of(problem, group)
     inner = _Policies(quotient.problem, policies.must_end)
     try:
@@ -98,7 +96,10 @@ def _optimise(policies: _Policies) -> Optimum:
     if problem.size <= _LUMP_ABOVE * (1 if problem.has_choice else 3):  # With choices, the floats are needed anyway.
         return _iterated(policies, first_guess(problem, policies.repaired))
     choices, rough = guess.guess_policy(problem, problem.rows.float_constants, problem.first[:-1], policies.repaired)
-    return _lumped(policies, choices, rough) or _iterated(policies, choices)
+    for group in proposed_groups(problem, rough, _LUMPED_SHARE * problem.size):
+        if optimum := _lumped(policies, choices, group):
+            return optimum
+    return _iterated(policies, choices)
 
 
 def _iterated(policies: _Policies, start: Indices) -> Optimum:

@@ -84,6 +84,10 @@ class Problem:
     def _tails(self) -> Indices:
         return self.state[self.rows.owner]
 
+    def largest(self, by_choice: Array) -> Array:
+        """The largest number of each state's choices."""
+        return per_group(np.maximum, by_choice, self.first, self.state)
+
     def states_with(self, choices: Mask) -> Mask:
         return per_group(np.logical_or, choices, self.first)
 

@@ -25,7 +25,8 @@ def factorise(matrix: Any, ordering: str = "MMD_AT_PLUS_A") -> Any:
     """The float LU factors of a sparse M-matrix, or None if it is singular to float precision."""
     from scipy.sparse.linalg import splu
 
-    panel = 1 if ordering == "NATURAL" else None  # Panels only slow down a matrix that is nearly triangular.
+    # Panels only slow down a matrix that is nearly triangular, or too sparse to fill in.
+    panel = 1 if ordering == "NATURAL" or matrix.nnz < 4 * matrix.shape[0] else None
     try:
         return splu(
             matrix.tocsc(), ordering, diag_pivot_thresh=0, relax=1, panel_size=panel, options={"SymmetricMode": True}
