@@ -171,3 +171,13 @@ def test_stored_files_of_version_1_still_open(name):
     proof = json.loads((stored / f"{name}.certificate-1.json").read_bytes())
     proof["values"][mdp.nonterminal_states[0]] = "12345"
     assert not exactdp.check(proof).verified
+
+
+@pytest.mark.parametrize("name", ["discounted", "horizon", "undiscounted"])
+def test_stored_files_of_version_2_still_open(name):
+    stored = ROOT / "tests" / "stored"
+    assert exactdp.check(stored / f"{name}.certificate-2.json", exactdp.load(stored / f"{name}.json")).verified
+
+
+def test_a_stored_theorem_still_opens():
+    assert exactdp.check(ROOT / "tests" / "stored" / "student.certificate-2.lean", exactdp.load("student")).verified

@@ -10,9 +10,11 @@ from gmpy2 import mpq
 
 from exactdp.base.arrays import collector_paused
 from exactdp.base.errors import InputError, quote
+from exactdp.base.files import decoded, reading
 from exactdp.base.progress import announce
 from exactdp.certificates import checker, models
-from exactdp.formats.json_text import read_file
+from exactdp.certificates.lean import certificate_in, is_lean
+from exactdp.formats.json_text import read_json
 from exactdp.model.equality import laws
 from exactdp.model.mdp import MDP
 from exactdp.model.result import Reportable
@@ -69,6 +71,11 @@ def _difference(proof: Mapping[str, Any], mdp: MDP) -> str | None:
     return None
 
 
+def _read(path: str | PathLike[str]) -> Any:
+    with reading(path) as data:
+        return certificate_in(decoded(data)) if is_lean(path) else read_json(data)
+
+
 def check(certificate: str | PathLike[str] | Mapping[str, Any], model: MDP | None = None) -> Verdict:
     """Check a certificate, or its file, without solving. With `model`, also confirm that it is about that model.
 
@@ -82,7 +89,7 @@ def check(certificate: str | PathLike[str] | Mapping[str, Any], model: MDP | Non
     """
     announce("checking the certificate")
     with collector_paused():
-        data = read_file(certificate) if isinstance(certificate, str | PathLike) else certificate
+        data = _read(certificate) if isinstance(certificate, str | PathLike) else certificate
         if not isinstance(data, Mapping) or "version" not in data:
             raise InputError('this is not a certificate: it has no "version". "solve --certificate FILE" writes one')
         try:

@@ -13,6 +13,7 @@ from exactdp.base.errors import InputError, at
 from exactdp.base.files import write_text
 from exactdp.base.progress import announce
 from exactdp.certificates import models, witnesses
+from exactdp.certificates.lean import is_lean, lean_text
 from exactdp.formats.json_text import require_readable
 from exactdp.formats.writing import json_lines
 from exactdp.model.derived import induced_chain
@@ -48,7 +49,7 @@ def certificate(result: object, path: str | PathLike[str] | None = None) -> dict
         text = json_lines(proof)
         with at("the certificate is too large to be read back"):
             require_readable(text.encode())
-        write_text(text, path)
+        write_text(lean_text(proof) if is_lean(path) else text, path)
     return proof
 
 

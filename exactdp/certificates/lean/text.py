@@ -3,6 +3,7 @@
 import json
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,10 @@ _AXIOMS = """
 #guard_msgs in #print axioms answer
 #print axioms answer
 """
+
+
+def is_lean(path: str | PathLike[str]) -> bool:
+    return Path(path).suffix.lower() == ".lean"
 
 
 def theory() -> str:
@@ -146,7 +151,7 @@ def certificate_in(text: str) -> dict[str, Any]:
         raise InputError('this is not a certificate in Lean. "solve --certificate FILE.lean" writes one')
     certificate: dict[str, Any] = read_json(rest.partition("\n")[0].encode("ascii", "replace"))
     try:
-        is_intact = answer_text(certificate) == heading + rest
+        is_intact = answer_text(certificate).strip() == (heading + rest).strip()
     except InputError:
         raise
     except (Rejected, LookupError, TypeError, ValueError, AttributeError):
