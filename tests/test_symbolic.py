@@ -4,6 +4,7 @@ import itertools
 import math
 import pickle
 from fractions import Fraction
+from importlib import import_module
 
 import pytest
 import sympy
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 import exactdp
 from benchmarks.families import build
 from exactdp.symbolic import guards
-from exactdp.symbolic.algebraic import Algebraic, roots_from
+from exactdp.symbolic.algebraic import Algebraic, may_have_root, roots_from
 from exactdp.testing import mdps, policies
 from tests.brute_force import knotty_model
 from tests.helpers import model, run, run_json
@@ -163,7 +164,7 @@ def test_regions_of_undiscounted_models_full_of_cycles():
 def test_the_float_sieve_changes_no_region(monkeypatch, family, size):
     mdp = exactdp.load(build(family, size))
     sieved = [(region.upper.decimal(30), region.optimal_actions) for region in exactdp.regions(mdp)]
-    monkeypatch.setattr(guards, "MOST_STATES", 0)
+    monkeypatch.setattr(guards, "MOST_DEGREE", 0)
     assert sieved == [(region.upper.decimal(30), region.optimal_actions) for region in exactdp.regions(mdp)]
 
 
@@ -260,3 +261,39 @@ def test_the_ends_of_regions_compare_as_numbers():
 def test_formulas_and_regions_can_be_pickled(job):
     result = job(exactdp.load("recycling_robot"))
     assert exactdp.render(pickle.loads(pickle.dumps(result)), "markdown") == exactdp.render(result, "markdown")
+
+
+@given(
+    mdps(objective=None, gamma=st.sampled_from([1, "2/3"]), horizon=st.none() | st.just(4)).map(with_parameters),
+    st.sampled_from(["gamma", "x", "p"]),
+)
+def test_regions_agree_with_solve_when_treated_as_large(mdp, name):
+    assume(name in {"gamma", *mdp.names_in_rows})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(guards, "FEWEST_STATES", 0)
+        patch.setattr(guards, "_SINGLY", 1)
+        patch.setattr(import_module("exactdp.symbolic.regions"), "_KEPT_DIGITS", 0)
+        assert assert_regions_agree_with_solve(mdp, name, *{"gamma": (0, 1), "x": (-5, 5), "p": (-1, 2)}[name])
+
+
+@pytest.mark.parametrize(("name", "over", "horizon"), [("gambler", "p", 6), ("world_4x3", "r", None)])
+def test_the_sieve_changes_no_region_of_another_parameter(monkeypatch, name, over, horizon):
+    mdp = exactdp.load(name, horizon=horizon)
+    monkeypatch.setattr(guards, "FEWEST_STATES", 0)
+    sieved = [(region.upper, region.optimal_actions) for region in exactdp.regions(mdp, over)]
+    monkeypatch.setattr(guards, "MOST_DEGREE", 0)
+    assert sieved == [(region.upper, region.optimal_actions) for region in exactdp.regions(mdp, over)]
+
+
+@given(st.integers(21, 200), st.integers(-8, 8), st.lists(st.integers(-99, 99), min_size=1, max_size=9).filter(any))
+def test_a_root_in_a_narrow_interval_is_never_dismissed(bits, eighths, other):
+    root, width = fmpq(5, 7), fmpq(1, 2**bits)
+    low = root - width * (eighths + 9) / 18
+    assert may_have_root(fmpz_poly([-5, 7]) * fmpz_poly(other), low, low + width)
+
+
+def test_regions_too_large_to_hold_or_to_write_are_refused(monkeypatch):
+    monkeypatch.setattr("exactdp.base.limits.TRACE_DIGITS", 10)
+    assert "formulas of all regions" in run("regions world_4x3 --over r --format json", status=2)
+    monkeypatch.setattr("exactdp.base.limits.REGION_DECISIONS", 20)
+    assert "regions times" in run("regions world_4x3 --over r", status=2)

@@ -67,6 +67,17 @@ def in_gamma(rows: AffineMap, rewards: Array) -> tuple[list[Polynomial], Polynom
     return numerators, fmpz_poly(list(map(mul, coefficients, powers))) * unit
 
 
+def in_rewards(rows: AffineMap, rewards: Array) -> tuple[list[Polynomial], Polynomial]:
+    """The same where only the rewards are integer polynomials: one solve for each power, and no gcd of its answer."""
+    powers = range(max(1, *(reward.length() for reward in rewards)))
+    parts = [fixed_point(rows.with_constants([int(reward[k]) for reward in rewards])) for k in powers]
+    integers, common = _in_plain_integers(
+        [top for part in parts for top in part.numerators[:-1]],
+        [bottom for part in parts for bottom in part.denominators[:-1]],
+    )
+    return list(map(fmpz_poly, integers.reshape(len(parts), -1).T.tolist())), fmpz_poly([common])
+
+
 class System:
     """Solves for the values of a model's deterministic policies. A choice of -1 stops, with value 0."""
 

@@ -15,6 +15,7 @@ from exactdp.numbers.rationals import Number, rational, to_float, to_public
 from exactdp.numbers.text import decimal_text
 
 _SHIFT = fmpz_poly([1, 1])
+_NARROW = fmpq(1, 2**20)
 _SHORT_RADICAL = 10**12
 
 
@@ -34,8 +35,20 @@ def sign_changes(polynomial: Polynomial, low: Any, high: Any) -> int:
     return sum(a != b for a, b in pairwise(signs))
 
 
+def _far_from_zero(polynomial: Polynomial, low: Any, high: Any) -> bool:
+    """Whether Taylor's theorem shows that there is no root. On a narrow interval it is nearly sharp."""
+    scale = fmpq(2) ** ((1 / (high - low)).ceil().bit_length() + 8)
+    middle = ((low + high) / 2 * scale).floor() / scale
+    radius, slope = high - middle, polynomial.derivative()
+    bend = slope.derivative()
+    most_bend = bend.length() * 2 ** bend.height_bits() * max(abs(low), abs(high), fmpq(1)).ceil() ** bend.length()
+    return bool(abs(polynomial(middle)) > radius * (abs(slope(middle)) + radius * most_bend))
+
+
 def may_have_root(polynomial: Polynomial, low: Any, high: Any) -> bool:
-    """Descartes' test, first on wider intervals with shorter ends, where it is far cheaper."""
+    """False only if there is none between `low` and `high`. Descartes' test is dear where the ends are long."""
+    if high - low < _NARROW and _far_from_zero(polynomial, low, high):
+        return False
     bits = 6
     while 3 * bits < max(low.q, high.q).bit_length():
         scale = fmpq(2) ** bits
@@ -135,14 +148,18 @@ class Algebraic:
 
     def compare(self, other: "Algebraic") -> int:
         """-1, 0 or 1, as this number is below, equal to or above the other."""
+        if self is other:
+            return 0
         for one, two in ((self, other), (other, self)):
             one._cut(two.low)
             one._cut(two.high)
         if (self.low, self.high) == (other.low, other.high) and self.is_root_of(other._polynomial):
             return 0
+        factor = 2
         while self.high > other.low and other.high > self.low:
-            self.halve()
-            other.halve()
+            width, factor = max(self.high - self.low, other.high - other.low) / factor, min(factor**2, 2**32)
+            self.narrow(width)
+            other.narrow(width)
         return -1 if self.high <= other.low else 1
 
     def _compared_with(self, other: object) -> int | None:

@@ -5,37 +5,85 @@ Each is the sign of a polynomial, a *guard*. Until a guard has a root, the same 
 same formulas optimal.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
+from itertools import count
 from typing import Any, TypeAlias
 
 import numpy as np
 from flint import fmpq_poly, fmpz_poly
 
 from exactdp.base import limits
-from exactdp.base.arrays import Array, Indices, gather, objects, weighted_sums
+from exactdp.base.arrays import Array, Indices, Mask, gather, objects, weighted_sums
 from exactdp.base.errors import InputError, NoLimitError
-from exactdp.engine.linear.affine import AffineMap
-from exactdp.engine.parametric import System, common_multiple, in_gamma
+from exactdp.engine.parametric import System, common_multiple, in_gamma, in_rewards
 from exactdp.engine.problem import Problem
-from exactdp.engine.structure import renewal_states, stopping_at
+from exactdp.engine.structure import marking, renewal_states, stopping_at
 from exactdp.engine.total import Total, bounded_optimal_choices
 from exactdp.model.derived import with_free
 from exactdp.model.mdp import MDP
-from exactdp.numbers.formulas import Formula, Polynomial
-from exactdp.numbers.rationals import ONE, Number, Value, is_finite
+from exactdp.numbers.formulas import Formula, Polynomial, to_flint
+from exactdp.numbers.rationals import ZERO, Number, Value, as_rational, is_finite
 from exactdp.questions.asking import criterion_of, evaluate
 from exactdp.questions.results import Solution
 from exactdp.questions.total import TotalReward, TotalSolution
-from exactdp.symbolic.sieve import FEWEST_STATES, MOST_STATES, Sieve
+from exactdp.symbolic.algebraic import Algebraic, End, may_have_root, root_bound, roots_from
+from exactdp.symbolic.sieve import FEWEST_STATES, MOST_DEGREE, Sieve, scaled_floats
 
-# Hands out one guard after another that may have a root between two rationals, then None.
+_TIGHT = 256  # An end is isolated to this share of its distance, so that few other guards have roots in the slack.
+_SINGLY = 6  # So many suspects are formed one at a time, in the hope that their roots rule out the rest.
+# Hands out one guard after another that may have a root between two rationals, then None. An end that is None
+# is no bound.
 Guards: TypeAlias = Callable[[Any, Any], Polynomial | None]
 
 
 def listed(polynomials: list[Polynomial]) -> Guards:
     return lambda low, high: polynomials.pop() if polynomials else None
+
+
+def _chained(first: Guards, second: Guards) -> Guards:
+    return lambda low, high: second(low, high) if (guard := first(low, high)) is None else guard
+
+
+def _sieved(sieve: Sieve, form: Callable[[Indices], Array]) -> Guards:
+    """The guards that floats cannot rule out. Many may be ties, so all but the first few are formed together."""
+    exact, handed = dict[int, Polynomial](), count()
+
+    def suspect(low: Any, high: Any) -> Polynomial | None:
+        sieve.narrow(low, high)
+        if next(handed) == _SINGLY and len(sieve.left):
+            exact.update(zip(sieve.left.tolist(), form(sieve.left), strict=True))
+            sieve.left = sieve.left[list(map(bool, exact.values()))]
+        if not len(sieve.left):
+            return None
+        sieve.left, last = sieve.left[:-1], sieve.left[-1:]
+        return exact[int(last[0])] if exact else form(last)[0]
+
+    return suspect
+
+
+def stability_interval(guards: Guards, point: Any, lower: End, upper: End) -> tuple[End, End] | None:
+    """The roots of the guards nearest to `point` on either side, or else the given ends. None if it is a root."""
+
+    def hull(far: Any) -> tuple[Any, Any]:
+        return lower.low if isinstance(lower, Algebraic) else far and -far, upper.high if isinstance(
+            upper, Algebraic
+        ) else far
+
+    while (guard := guards(*hull(None))) is not None:
+        if guard.degree() < 1:
+            continue
+        if not guard(point):
+            return None
+        low, high = hull(root_bound(guard) + abs(point))
+        if may_have_root(guard, low, high):
+            if (root := next(roots_from(guard, point, low), None)) and root > lower:
+                (lower := root).narrow((point - root.low) / _TIGHT)
+            if (root := next(roots_from(guard, point, high), None)) and root < upper:
+                (upper := root).narrow((root.high - point) / _TIGHT)
+    return lower, upper
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +92,10 @@ class Quotients:
 
     tops: Array
     bottom: Polynomial
+
+    @cached_property
+    def digits(self) -> int:
+        return sum(own.length() * own.height_bits() for own in (*self.tops, self.bottom)) * 3 // 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +107,25 @@ class Sample:
     solution: Any = None  # A Solution, or an Average.
     values: Quotients | None = None
     guards: Guards = field(default_factory=lambda: listed([]))
+    within: tuple[End, End] | None = (-math.inf, math.inf)  # What other guards allow. None at one of their roots.
     cyclic: bool = False
+    point: Number = ZERO  # Where it was taken.
     # Where the value is the best infinity, only the policy's own cycles have guards, so only its action is listed.
     optimal_actions: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class _Stage:
+    """An interval where the last decisions of a horizon keep their values, and the parts of it found for one more."""
+
+    ends: tuple[End, End]
+    values: Quotients
+    earlier: list["_Stage"] = field(default_factory=list)
+
+
+def _containing(stages: list[_Stage], point: Any) -> _Stage | None:
+    here = Algebraic.rational(point)
+    return next((stage for stage in stages if stage.ends[0] < here < stage.ends[1]), None)
 
 
 def _univariate(polynomial: Polynomial) -> Polynomial:
@@ -84,6 +152,12 @@ class OneParameterFamily:
         self._only_gamma = self.system.free_gamma and numeric and mdp.is_plain
         self._decisions = self.free.by_decision if mdp.varies else [self.free]
         self._coefficients = cache(self._coefficients_at)
+        self._float_coefficients = cache(
+            lambda time: scaled_floats(
+                np.hstack([*self._coefficients(time)[:2], objects(self._coefficients(time)[2:])])
+            )
+        )
+        self._final_stages: list[_Stage] = []
         limits.require_at_most(mdp.horizon or 0, limits.REGION_HORIZON, "the horizon, for regions,")
 
     @cached_property
@@ -127,32 +201,44 @@ class OneParameterFamily:
         ahead = weighted_sums(weights[items], values.tops[self.mdp.position[rows.target[items]]], first)
         return Quotients(ahead + rewards[choices] * objects([values.bottom]), values.bottom * scale)
 
-    def _advantages(self, values: Quotients, choices: Indices) -> list[Polynomial]:
-        scaled = values.tops[self.mdp.position[self.mdp.choice_state[choices]]] * objects([self._coefficients(0)[2]])
-        return list(self._lookahead(values, choices).tops - scaled) if len(choices) else []
+    def _leads(
+        self, problem: Problem, choices: Indices, later: Quotients, own: Array, at: Any, time: int = 0
+    ) -> Guards:
+        """Some choices' lookahead to `later`, less their state's numerator in `own`, over the same denominator.
 
-    @cached_property
-    def _undiscounted_rows(self) -> AffineMap:
-        return Problem.of(self.mdp, ONE).rows
+        They are expected not to be positive `at` the sample's point.
+        """
 
-    def _discounted(self, policy: Indices) -> tuple[Quotients, Guards]:
-        values, mdp = self._values(policy), self.mdp
-        if not (self._only_gamma and FEWEST_STATES <= mdp.num_nonterminal <= MOST_STATES):
-            return values, listed(self._advantages(values, np.setdiff1d(np.arange(len(mdp.choice_names)), policy)))
-        tops = [top * mdp.sign for top in values.tops]
-        sieve = Sieve(self._undiscounted_rows, mdp.position[mdp.choice_state], tops, values.bottom, skipped=policy)
+        def form(choices: Indices) -> Array:
+            return np.asarray(self._lookahead(later, choices, time).tops - own[problem.state[choices]])
 
-        def suspect(low: Any, high: Any) -> Polynomial | None:
-            choice = sieve.pop(low, high)
-            return None if choice is None else self._advantages(values, np.array([choice]))[0]
+        polynomials, scale = [*later.tops, later.bottom], self._coefficients(time)[2]
+        is_sieved = problem.size >= FEWEST_STATES and len(choices)
+        if not is_sieved or max(map(len, polynomials)) + self._float_coefficients(time)[0].shape[1] > MOST_DEGREE:
+            return listed(list(form(choices)) if len(choices) else [])
+        sign = self.mdp.sign * (1 if later.bottom(at) * scale(at) > 0 else -1)
+        return _sieved(Sieve(problem, self._float_coefficients(time), polynomials, own, sign, choices), form)
 
-        return values, suspect
+    def _advantages(self, problem: Problem, values: Quotients, choices: Mask, at: Any) -> Guards:
+        return self._leads(
+            problem, np.flatnonzero(choices), values, values.tops * objects([self._coefficients(0)[2]]), at
+        )
 
     def _values(self, choices: Indices) -> Quotients:
         if self._only_gamma:
             tops, bottom = in_gamma(self.system.rows(choices), self.free.rewards[choices])
-            return Quotients(objects([*tops, fmpz_poly()]), bottom)
-        return over_one_bottom(self.system.solve(choices))
+        elif self.system.numeric_moves and not self.system.free_gamma:
+            paid = self._paid
+            tops, bottom = in_rewards(self.system.rows(choices), paid.tops[choices])
+            bottom *= paid.bottom
+        else:
+            return over_one_bottom(self.system.solve(choices))
+        return Quotients(objects([*tops, fmpz_poly()]), bottom)
+
+    @cached_property
+    def _paid(self) -> Quotients:
+        """By choice. Its last 0 is what stopping pays."""
+        return over_one_bottom([self.variable.lift(reward) for reward in self.free.paid])
 
     def _solve(self, point: Number) -> tuple[Solution | None, Sample]:
         """The witness, which a total with no limit has too, and the answer."""
@@ -174,38 +260,58 @@ class OneParameterFamily:
         witness, found = self._solve(point)
         if witness is None:
             return found
+        at = to_flint(as_rational(point))
         if isinstance(witness, TotalSolution):
-            values, guards, cyclic = self._total(witness.problem, witness.total)
+            values, guards, cyclic = self._total(witness.problem, witness.total, at)
             found = replace(found, values=values, guards=guards, cyclic=cyclic)
             if found.solution is None:
                 return found
             optimal = bounded_optimal_choices(witness.problem, witness.total, witness.choices)
             return replace(found, optimal_actions=self.mdp.actions_marked(optimal))
-        values, guards = self._staged(witness.stages) if witness.stages else self._discounted(witness.choices)
-        return replace(found, values=values, guards=guards, optimal_actions=witness.optimal_actions)
+        found = replace(found, optimal_actions=witness.optimal_actions)
+        if witness.stages:
+            stage = self._staged(witness.stages, at)
+            return replace(found, values=stage.values, within=stage.ends) if stage else replace(found, within=None)
+        problem, values = witness.problem, self._values(witness.choices)
+        guards = self._advantages(problem, values, ~marking(problem, witness.choices), at)
+        return replace(found, values=values, guards=guards)
 
-    def _staged(self, stages: list[Solution]) -> tuple[Quotients, Guards]:
-        guards = list[Polynomial]()
-        values = over_one_bottom([self.variable.lift(x) for x in self.free.finals[self.mdp.nonterminal]])
-        for time, stage in reversed(list(enumerate(stages))):
-            problem = stage.problem
-            q = self._lookahead(values, np.arange(len(problem.rows)), time * self.mdp.varies)
-            best = q.tops[stage.choices]
-            guards += list(q.tops - best[problem.state])
-            values = Quotients(objects([*best, fmpz_poly()]), q.bottom)
-        return values, listed(guards)
+    def _staged(self, solutions: list[Solution], point: Any) -> _Stage | None:
+        """The first decision around a point. Neighbouring regions share most later ones, so those are kept."""
+        if (later := _containing(self._final_stages, point)) is None:
+            if (ends := stability_interval(listed(self.structure.copy()), point, -math.inf, math.inf)) is None:
+                return None
+            finals = [self.variable.lift(x) for x in self.free.finals[self.mdp.nonterminal]]
+            self._final_stages.append(later := _Stage(ends, over_one_bottom(finals)))
+        for time, solution in reversed(list(enumerate(solutions))):
+            if (stage := _containing(later.earlier, point)) is None:
+                problem, policy, data = solution.problem, solution.choices, time * self.mdp.varies
+                best = self._lookahead(later.values, policy, data)
+                guards = self._leads(
+                    problem, np.flatnonzero(~marking(problem, policy)), later.values, best.tops, point, data
+                )
+                if (ends := stability_interval(guards, point, *later.ends)) is None:
+                    return None
+                later.earlier.append(stage := _Stage(ends, Quotients(objects([*best.tops, fmpz_poly()]), best.bottom)))
+            later = stage
+        return later
 
-    def _total(self, problem: Problem, total: Total) -> tuple[Quotients, Guards, bool]:
+    def _total(self, problem: Problem, total: Total, at: Any) -> tuple[Quotients, Guards, bool]:
         found, cycles, values = total.survey, total.survey.cycles, self._values(total.ending)
         finite = found.safe & ~found.unbounded
-        guards = self._advantages(values, np.flatnonzero(found.safe_choices & finite[problem.state]))
-        guards += list(values.tops[:-1][found.resting | problem.states_with(total.looping)])
+        rivals = found.safe_choices & finite[problem.state] & ~marking(problem, total.ending)
+        guards = [self._advantages(problem, values, rivals, at)]
+        guards.append(listed(list(values.tops[:-1][found.resting | problem.states_with(total.looping)])))
         if cycles.examined.any():
             potential = self._values(cycles.stopping)
-            guards += [*self._advantages(potential, np.flatnonzero(cycles.examined)), *potential.tops]
+            guards += [self._advantages(problem, potential, cycles.examined, at), listed(list(potential.tops))]
         if len(cut := renewal_states(problem, cycles.earning)):
-            guards += self._advantages(self._values(stopping_at(cycles.earning, cut)), cycles.earning[cut])
-        return values, listed(guards), bool(len(cut) or cycles.examined.any() or total.looping.any())
+            until_cut = self._values(stopping_at(cycles.earning, cut))
+            guards.append(self._advantages(problem, until_cut, marking(problem, cycles.earning[cut]), at))
+        return values, reduce(_chained, guards), bool(len(cut) or cycles.examined.any() or total.looping.any())
+
+    def formulas_at(self, point: Number) -> "dict[str, Formula | Value]":
+        return self.formulas(self.sample(point))
 
     def formulas(self, sample: Sample) -> "dict[str, Formula | Value]":
         """The sample's values for all states: formulas, or infinities."""

@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, TypeAlias, overload
 
-from flint import fmpq
-
+from exactdp.base import limits
 from exactdp.base.errors import InputError, NoLimitError, at, quote
 from exactdp.base.progress import announce
 from exactdp.model.mdp import MDP
@@ -26,12 +25,13 @@ from exactdp.numbers.rationals import is_finite, is_formula, is_rational, ration
 from exactdp.questions.average import AverageReward
 from exactdp.questions.discounted import Discounted
 from exactdp.questions.results import Solution
-from exactdp.symbolic.algebraic import Algebraic, End, between, may_have_root, root_bound, roots_from
+from exactdp.symbolic.algebraic import Algebraic, End, between
 from exactdp.symbolic.average_family import AverageFamily
 from exactdp.symbolic.curves import Best, best_of, chain_in, start_formula
-from exactdp.symbolic.guards import Guards, OneParameterFamily, Sample, listed
+from exactdp.symbolic.guards import OneParameterFamily, Sample, listed, stability_interval
 
 _Piece: TypeAlias = tuple[End, End, Sample]
+_KEPT_DIGITS = 100_000  # A region with longer formulas does not keep them, but finds them again when asked.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,6 +49,7 @@ class Region:
     policy: dict[str, str]
     optimal_actions: dict[str, list[str]]
     _formulas: Callable[[], dict[str, Any]] = field(repr=False)
+    digits: int  # Roughly, in the numerators of all its formulas.
     includes_lower: bool = False
     includes_upper: bool = False
     start: Any = None  # For one policy: its value from the start.
@@ -123,6 +124,10 @@ class Regions(Result, Sequence[Region], page="regions"):
     def _numbers(self) -> list[Any]:
         return [[region.lower, region.upper] for region in self]
 
+    def require_room_for_formulas(self) -> None:
+        digits = sum(region.digits for region in self)
+        limits.require_at_most(digits, limits.TRACE_DIGITS, "the number of digits in the formulas of all regions")
+
     @property
     def blackwell(self) -> Region | None:
         """The region whose policy is optimal for every γ near 1, if the range reaches that far."""
@@ -130,26 +135,6 @@ class Regions(Result, Sequence[Region], page="regions"):
             return None
         ending = (r for r in self if r.policy and r.upper == 1)
         return next(ending, None)
-
-
-def _stability_interval(guards: Guards, point: Any, lower: End, upper: End) -> tuple[End, End] | None:
-    """The roots of the guards nearest to `point` on either side, or else the given ends. None if it is a root."""
-
-    def hull(far: Any) -> tuple[Any, Any]:
-        return lower.low if isinstance(lower, Algebraic) else -far, upper.high if isinstance(upper, Algebraic) else far
-
-    while (guard := guards(*hull(fmpq(2)))) is not None:
-        if guard.degree() < 1:
-            continue
-        if not guard(point):
-            return None
-        low, high = hull(root_bound(guard) + abs(point))
-        if may_have_root(guard, low, high):
-            if (root := next(roots_from(guard, point, low), None)) and root > lower:
-                lower = root
-            if (root := next(roots_from(guard, point, high), None)) and root < upper:
-                upper = root
-    return lower, upper
 
 
 def _pieces(family: OneParameterFamily, lower: End, upper: End) -> Iterator[_Piece]:
@@ -162,26 +147,45 @@ def _pieces(family: OneParameterFamily, lower: End, upper: End) -> Iterator[_Pie
         elif lower < upper:
             point = between(lower, upper)
             announce(f"finding regions near {family.name} = {to_float(rational(point)):.4g}")
-            if ends := _stability_interval(listed(family.structure.copy()), point, lower, upper):
+            if ends := stability_interval(listed(family.structure.copy()), point, lower, upper):
                 sample = family.sample(rational(point))
-                ends = _stability_interval(sample.guards, point, *ends)
-            if ends:
-                pending += [(ends[1], upper, None), (*ends, sample), (lower, ends[0], None)]
+                ends = sample.within and (max(ends[0], sample.within[0]), min(ends[1], sample.within[1]))
+                ends = ends and stability_interval(sample.guards, point, *ends)
+            if ends and sample:
+                pending += [
+                    (ends[1], upper, None),
+                    (*ends, replace(sample, guards=listed([]), point=rational(point))),
+                    (lower, ends[0], None),
+                ]
             else:
                 pending += [(Algebraic.rational(point), upper, None), (lower, Algebraic.rational(point), None)]
+
+
+def _trimmed(pieces: Iterator[_Piece], below: bool, above: bool) -> Iterator[_Piece]:
+    """The pieces without the invalid ones at the marked ends, unless there are no others."""
+    invalid, any_valid = list[_Piece](), False
+    for piece in pieces:
+        if piece[2].status == "invalid":
+            invalid.append(piece)
+            continue
+        yield from invalid if any_valid or not below else ()
+        yield piece
+        invalid, any_valid = [], True
+    if any_valid:
+        yield from () if above else invalid
+    else:
+        yield from invalid[-1:] if below else invalid[:1] if above else invalid
 
 
 def _same_answer(one: Sample, other: Sample) -> bool:
     if one.solution is None or other.solution is None or one.values is None or other.values is None:
         return one.status == other.status
+    if one.optimal_actions != other.optimal_actions:
+        return False
     infinities = [[v if not is_finite(v) else 0 for v in s.values.values()] for s in (one.solution, other.solution)]
-    return (
-        one.optimal_actions == other.optimal_actions
-        and infinities[0] == infinities[1]
-        and all(
-            a * other.values.bottom == b * one.values.bottom
-            for a, b in zip(one.values.tops, other.values.tops, strict=True)
-        )
+    return infinities[0] == infinities[1] and all(
+        a * other.values.bottom == b * one.values.bottom
+        for a, b in zip(one.values.tops, other.values.tops, strict=True)
     )
 
 
@@ -269,21 +273,23 @@ def regions(
     stop = _read_end(upper, Algebraic.rational(1) if is_gamma else math.inf, "the upper end")
     if start >= stop:
         raise InputError("the range is empty: its lower end must be below its upper end")
-    pieces = list(_pieces(family, start, stop))
-    for side, bound in ((0, lower), (-1, upper)):
-        while bound is None and len(pieces) > 1 and pieces[side][2].status == "invalid":
-            pieces.pop(side)
+    pieces = _trimmed(_pieces(family, start, stop), lower is None, upper is None)
 
     def region(piece: _Piece, includes_lower: bool) -> Region:
         low, high, sample = piece
         policy, actions = (sample.solution.policy, sample.optimal_actions) if sample.solution else ({}, {})
-        formulas = partial(family.formulas, sample)
-        return Region(low, high, sample.status, sample.reason, policy, actions, formulas, includes_lower)
+        digits, formulas = sample.values.digits if sample.values else 0, partial(family.formulas, sample)
+        if digits > _KEPT_DIGITS:
+            formulas = partial(family.formulas_at, sample.point)
+        limits.require_at_most(
+            len(found) * mdp.num_nonterminal, limits.REGION_DECISIONS, "the number of regions times that of states"
+        )
+        return Region(low, high, sample.status, sample.reason, policy, actions, formulas, digits, includes_lower)
 
     found, points = list[Region](), list[Point]()
-    for before, after in pairwise([None, *pieces, None]):
+    for before, after in pairwise(chain([None], pieces, [None])):
         sides = [piece[2] for piece in (before, after) if piece]
-        end = before[1] if before else pieces[0][0]
+        end = before[1] if before else after[0] if after else start
         unexamined = after is None and is_gamma and upper is None and isinstance(family.question, Discounted)
         included, point = ([False], None) if isinstance(end, float) or unexamined else _examine(family, end, sides)
         points += [point] if point else []

@@ -149,6 +149,7 @@ def page(result: Regions, style: Style) -> list[Block]:
             *blocks,
             Paragraph("Each region's policy and formulas are left out here; --full or --format json shows them."),
         ]
+    result.require_room_for_formulas()
     return blocks + [block for number in numbers for block in _details(result, number, style)]
 
 
@@ -168,6 +169,7 @@ def _point_data(point: Point, places: int) -> dict[str, Any]:
 
 
 def data(result: Regions, style: Style) -> dict[str, Any]:
+    result.require_room_for_formulas()
     places = _places(result, max(style.digits, 12))
     regions = [
         {
@@ -198,8 +200,11 @@ def data(result: Regions, style: Style) -> dict[str, Any]:
 
 
 def records(result: Regions, style: Style) -> list[dict[str, Any]]:
+    result.require_room_for_formulas()
+    places = _places(result, style.digits)
+
     def end(key: str, at: End) -> dict[str, str]:
-        return {key: _end_data(at, 0)["exact"], f"{key} rounded": _decimal(at, _places(result, style.digits))}
+        return {key: _end_data(at, 0)["exact"], f"{key} rounded": _decimal(at, places)}
 
     best = end("best at", result.best.at) | end("best value", result.best.value) if result.best else {}
     best |= {"attained": str(result.best.attained).lower()} if result.best else {}
