@@ -204,7 +204,7 @@ def _guess_again(expansion: Expansion, better: Indices) -> Indices:
     rivals, nowhere = np.flatnonzero(expansion.best(level)), np.zeros(mdp.num_nonterminal, dtype=bool)
     problem = Problem.of(mdp, _NEAR_ONE).restricted(expansion.best(level), nowhere)
     advantages = guess.advantages(*expansion.contest(level))
-    return rivals[guess.guess_policy(problem, advantages, np.searchsorted(rivals, better), lambda choices: choices)]
+    return rivals[guess.guess_policy(problem, advantages, np.searchsorted(rivals, better), lambda choices: choices)[0]]
 
 
 def best_expansion(timed: Timed) -> Expansion:
