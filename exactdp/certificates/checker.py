@@ -110,11 +110,22 @@ class Means:
     """The mean of some values after a choice, found once for all the choices of a model that share their weights."""
 
     def __init__(self, values: Values) -> None:
-        self.values, self.found = values, dict[int, Ratio]()
+        self.values, self.found, self.common = values, dict[int, Ratio](), 1
+        # Over one denominator a mean needs no gcd. That is not done where it would make the numbers far longer.
+        most = 64 + 2 * sum(bottom.bit_length() for _, bottom in values.values()) // max(len(values), 1)
+        for bottom in {bottom for _, bottom in values.values()}:
+            if self.common.bit_length() <= most:
+                self.common = math.lcm(self.common, bottom)
+        is_shared = self.common.bit_length() <= most
+        self.tops = {name: x[0] * (self.common // x[1]) for name, x in values.items()} if is_shared else None
 
     def after(self, choice: Choice) -> Ratio:
         if (key := id(choice.weights)) not in self.found:
-            self.found[key] = mean(choice.weights, choice.scale, self.values)
+            if self.tops is None:
+                self.found[key] = mean(choice.weights, choice.scale, self.values)
+            else:
+                top = sum(weight * self.tops[name] for name, weight in choice.weights.items())
+                self.found[key] = top, self.common * choice.scale
         return self.found[key]
 
 
