@@ -6,6 +6,7 @@ every other state at +∞.
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from exactdp.certificates import checker
@@ -43,18 +44,28 @@ class TotalRewardActions(checker.Ties):
         ahead = self.ahead(state, action, lambda t: state not in earning and (t in earning or rank[t] < rank[state]))
         if ahead is None:
             return True
-        # Let every state stop at will, so that only a cycle of positive mean can make the total infinite.
-        number = {name: str(i) for i, name in enumerate(ahead)}
-        rows = [[number[here], "stop", "end", "1", "0"] for here in ahead] + [
+        # From a state off the certificate's cycles, the search has shown that none of them can be reached.
+        return (state in earning or self._has_other_cycles) and 0 in self._unbounded(ahead, {state: action})
+
+    @cached_property
+    def _has_other_cycles(self) -> bool:
+        others = [s for s, worth in self.infinite.items() if worth == checker.INF and s not in self.proof["potential"]]
+        return bool(self._unbounded(others, {}))
+
+    def _unbounded(self, states: list[str], forced: dict[str, str]) -> set[int]:
+        """The places of those states that can reach a cycle of positive mean without leaving the list."""
+        # Let every state stop at will, so that only such a cycle can make the total infinite.
+        number = {name: str(i) for i, name in enumerate(states)}
+        rows = [[number[here], "stop", "end", "1", "0"] for here in states] + [
             [number[here], f"take {taken}", number.get(target, "end"), p, r]
             for here, taken, target, p, r in self.proof["model"]["transitions"]
-            if here in number and taken in self.open[here] and (here != state or taken == action)
+            if here in number and taken in self.open[here] and forced.get(here, taken) == taken
         ]
         self._spend(5000 + 50 * len(rows) + len(self.proof["model"]["transitions"]))
         objective = self.proof["model"].get("objective", "max")
-        forced = {"gamma": "1", "objective": objective, "terminal": {"end": "0"}, "transitions": rows}
-        proof = self.prove(forced) | {"model": forced}
-        return checker.check(proof).claim(proof)[1].get("0") == checker.INF
+        part = {"gamma": "1", "objective": objective, "terminal": {"end": "0"}, "transitions": rows}
+        proof = self.prove(part) | {"model": part}
+        return {int(name) for name, worth in checker.check(proof).claim(proof)[1].items() if worth == checker.INF}
 
     def is_optimal(self, state: str, action: str) -> bool:
         if self.infinite.get(state) != checker.INF or action == self.policy[state]:
