@@ -24,3 +24,5 @@ def test_shared_outcomes_and_denominators_change_nothing(width, bottoms):
     assert list(product_in_integers(table, values)) == list(
         weighted_sums(mdp.probabilities, values[table.target], table.first)
     )
+    if width > 2:
+        assert list(product_in_integers(table, values, slice(7, 47))) == list(product_in_integers(table, values)[7:47])

@@ -114,8 +114,9 @@ def backup_in_place(mdp: MDP, values: Values) -> Values:
     """T* for one state after another, each seeing the new values of those before it (Sutton & Barto, Section 4.5)."""
     rows, values = mdp.transitions, as_values(mdp, values).copy()
     for state, (begin, end) in zip(mdp.nonterminal, pairwise(mdp.first_choice), strict=True):
-        cuts = rows.first[begin : end + 1]
-        own = slice(cuts[0], cuts[-1])
-        ahead = weighted_sums(mdp.probabilities[own], values[rows.target[own]], cuts - cuts[0])
+        if (ahead := product_in_integers(rows, values, slice(begin, end))) is None:
+            cuts = rows.first[begin : end + 1]
+            own = slice(cuts[0], cuts[-1])
+            ahead = weighted_sums(mdp.probabilities[own], values[rows.target[own]], cuts - cuts[0])
         values[state] = _better(mdp).reduce(mdp.rewards[begin:end] + ahead * mdp.discount)
     return values

@@ -37,6 +37,13 @@ class _Laws:
         weight, scale = rows.probability.take(items).as_integers(first)
         return _Laws(first, rows.target[items], objects(map(mpz, weight.tolist())), scale.astype(object), of_choice)
 
+    def of_some(self, choices: slice) -> tuple["_Laws", Indices]:
+        """Those of some choices, and the states that they lead to, which are numbered anew."""
+        kept, of_choice = np.unique(self.of_choice[choices], return_inverse=True)
+        items, first = gather(self.first, kept)
+        states, target = np.unique(self.target[items], return_inverse=True)
+        return _Laws(first, target, self.weight[items], self.scale[kept], of_choice), states
+
     def sums(self, values: Array) -> Array:
         cuts = np.unique([*np.searchsorted(self.first, range(0, self.first[-1], _BATCH)), len(self.scale)])
         parts = []
@@ -49,18 +56,22 @@ class _Laws:
 _KNOWN: WeakKeyDictionary[Transitions, _Laws | None] = WeakKeyDictionary()
 
 
-def product_in_integers(rows: Transitions, values: Array) -> Array | None:
-    """Σ p(s' | s, a) v(s') for each choice; None if the work is small, or a number is not one of gmpy2's rationals."""
-    if set(map(type, values)) != {mpq}:
+def product_in_integers(rows: Transitions, values: Array, choices: slice | None = None) -> Array | None:
+    """Σ p(s' | s, a) v(s') for all choices or some. None if the work is small, or a number is not gmpy2's rational."""
+    count = len(rows.target) if choices is None else rows.first[choices.stop] - rows.first[choices.start]
+    if (count < _MANY_ROWS and choices is not None) or set(map(type, values)) != {mpq}:
         return None
-    denominators = objects(value.denominator for value in values)
-    longest = denominators.max().bit_length()
-    if len(rows.target) < _MANY_ROWS and longest <= LONG_BITS:
+    if count < _MANY_ROWS and max(value.denominator for value in values).bit_length() <= LONG_BITS:
         return None
     if rows not in _KNOWN:
         _KNOWN[rows] = _Laws.of(rows) if set(map(type, rows.probability.entries)) == {mpq} else None
     if (laws := _KNOWN[rows]) is None:
         return None
+    if choices is not None:
+        laws, states = laws.of_some(choices)
+        values = values[states]
+    denominators = objects(value.denominator for value in values)
+    longest = denominators.max().bit_length()
     if found := cleared(objects(value.numerator for value in values), denominators, 2 * longest + SHORT_BITS):
         return objects(map(mpq, laws.sums(found[0]), laws.scale * objects([found[1]])))[laws.of_choice]
     return np.asarray(laws.sums(values) / laws.scale)[laws.of_choice]
