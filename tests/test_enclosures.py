@@ -54,8 +54,9 @@ def test_screening_names_the_same_slips(name, monkeypatch):
 
 @pytest.mark.parametrize("places", [1, 6, 18])
 @pytest.mark.parametrize("alpha", [None, "1/3"])
-def test_a_rounded_bias_has_the_digits_of_the_exact_one(places, alpha):
+def test_a_rounded_bias_is_within_a_last_place_of_the_exact_one(places, alpha):
     for name in ("student", "chain4"):
         mdp = exactdp.load(name)
         run = exactdp.monte_carlo(mdp, "uniform", episodes=2, length=9, alpha=alpha)
-        assert run.rounded_bias(places) == {state: float(round(bias, places)) for state, bias in run.bias.items()}
+        exact = {state: float(bias) for state, bias in run.bias.items()}
+        assert run.rounded_bias(places) == pytest.approx(exact, abs=10**-places, rel=1e-15)

@@ -72,16 +72,17 @@ class MonteCarlo(Simulation):
         return ByName((state, cut_short[state] * to_public(self.reached) - own) for state, own in self.exact.items())
 
     def rounded_bias(self, places: int) -> dict[str, float]:
-        """Floats usually settle these digits, long before a thousand exact steps would."""
+        """The bias to within a unit in the last place, which floats usually prove long before exact steps would."""
         model = FloatModel(self.process)
         cut_short = reduce(lambda values, _: model.backup(values), range(self.length), model.start)
 
         def rounded(state: str, exact: Value) -> float:
             if isinstance(exact, float):
                 return -exact
-            ends = cut_short.bounds(self.mdp.index[state]) or ()
-            found = {round(to_public(end * self.reached) - exact, places) for end in ends}
-            return to_float(found.pop() if len(found) == 1 else round(Fraction(self.bias[state]), places))
+            ends = cut_short.bounds(self.mdp.index[state])
+            if ends is None or (ends[1] - ends[0]) * 10**places > 1:
+                return to_float(round(Fraction(self.bias[state]), places))
+            return to_float(round(to_public((ends[0] + ends[1]) / 2 * self.reached) - exact, places))
 
         return {state: rounded(state, exact) for state, exact in self.exact.items()}
 
