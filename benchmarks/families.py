@@ -162,9 +162,31 @@ def maze(n, rng):
     return {"gamma": 1, "objective": "min", "terminal": ["0,0"], "transitions": rows}
 
 
+def discounted_maze(n, rng):
+    """A deterministic n x n grid with walls, where only the goal pays: one long fraction for each distance."""
+    walls, rows = {cell for cell in product(range(n), repeat=2) if sum(cell) > 2 and rng.random() < 0.2}, []
+    for i, j in sorted(set(product(range(n), repeat=2)) - walls - {(0, 0)}):
+        for name, (di, dj) in {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}.items():
+            to = min(max(i + di, 0), n - 1), min(max(j + dj, 0), n - 1)
+            rows.append((f"{i},{j}", name, "{},{}".format(*((i, j) if to in walls else to)), 1, int(to == (0, 0))))
+    return {"gamma": F(9, 10), "terminal": ["0,0"], "transitions": rows}
+
+
+def two_queues(n, rng):
+    """The time for one server to empty two queues, where a served job may join the other: cycles, short fractions."""
+    rows, back = [], [F(rng.randint(1, 3), 5), F(rng.randint(1, 3), 7)]
+    for i, j in ((i, j) for i, j in product(range(n), repeat=2) if 0 < i + j < n):
+        for k, (di, dj) in enumerate([(1, 0), (0, 1)]):
+            if i >= di and j >= dj:
+                outcomes = [((i, j), F(1, 2)), ((i - di + dj, j - dj + di), back[k] / 2)]
+                outcomes.append(((i - di, j - dj), (1 - back[k]) / 2))
+                rows += [(f"{i},{j}", f"serve{k}", "{},{}".format(*to), p, 1) for to, p in outcomes]
+    return {"gamma": 1, "objective": "min", "terminal": ["0,0"], "transitions": rows}
+
+
 _MAIN = (garnet, grid, inventory, queue, gambler, layers)
 _OTHER_SHAPES = (components, dense, long_coefficients, patient, extreme_rewards, horizon, stochastic, corridor, maze)
-FAMILIES = {family.__name__: family for family in _MAIN + _OTHER_SHAPES}
+FAMILIES = {family.__name__: family for family in (*_MAIN, *_OTHER_SHAPES, discounted_maze, two_queues)}
 
 
 def build(family, size, seed=0):

@@ -306,3 +306,10 @@ def test_verify_examines_the_finite_states_beside_infinite_ones():
     report = exactdp.verify(model("a idle a 1 -1", "a quit T 1 1", "a risk c 1 0", "b spin b 1 1", "c sink c 1 -1"))
     assert report.verified
     assert {"finite states", "closed form", "optimal at γ = 1"} <= {own.name for own in report.checks if own.passed}
+
+
+def test_an_answer_about_the_jump_chain_is_not_one_about_the_rates():
+    rates = exactdp.load({"rates": {"up": {"down": 1}, "down": {"up": 9}}, "R": [1, 0]})
+    jumps = model("up go down 1 1", "down go up 1 0")
+    for result in (exactdp.solve_average(jumps), exactdp.reach(jumps, "down", within=1)):
+        assert "has rates" in exactdp.check(exactdp.certificate(result), rates).message

@@ -3,7 +3,7 @@
 import random
 from contextlib import suppress
 from fractions import Fraction
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 import pytest
@@ -13,12 +13,13 @@ from hypothesis import given
 import exactdp
 from benchmarks.families import FAMILIES, build
 from exactdp.base import arrays, graphs
-from exactdp.engine import guess, lumping, optimise
+from exactdp.engine import guess, horizon, lumping, optimise
 from exactdp.engine.linear import blocks, lifting, rough, waves
 from exactdp.engine.linear.affine import AffineMap
 from exactdp.engine.linear.vectors import Coded
 from exactdp.engine.problem import Problem
-from exactdp.planning.iteration import greedy_choices, policy_iteration
+from exactdp.planning.bellman import zeros
+from exactdp.planning.iteration import greedy_choices, policy_iteration, value_iteration
 from exactdp.testing import mdps
 from tests.brute_force import assert_agrees_with_brute_force, knotty_model
 from tests.test_claims import reach_is_true
@@ -33,6 +34,8 @@ SIZES = {
     "horizon": 20,
     "corridor": 600,
     "maze": 20,
+    "discounted_maze": 25,
+    "two_queues": 30,
 }
 
 
@@ -46,7 +49,7 @@ def floats_everywhere(monkeypatch):
     monkeypatch.setattr(optimise, "_GUESS_ABOVE", 0)
     monkeypatch.setattr(guess, "DENSE", 0)
     monkeypatch.setattr(rough, "DENSE", 0)
-    monkeypatch.setattr(optimise, "_LUMP_ABOVE", 0)
+    monkeypatch.setattr(optimise, "_SHORTCUTS_ABOVE", 0)
     monkeypatch.setattr(optimise, "_LUMPED_SHARE", 2)
     monkeypatch.setattr(graphs, "_WIDE", 2)
     monkeypatch.setattr(blocks, "_LIFTING", 0)
@@ -128,15 +131,15 @@ def test_gaps_of_ten_to_the_minus_thirty_are_seen_at_any_scale(scale):
 
 
 @pytest.mark.parametrize("bits", [15, 30, 31, 32, 57, 59, 61, 62, 63, 64])
-@pytest.mark.parametrize("horizon", [None, 3])
-def test_coefficients_at_the_edge_of_machine_integers(bits, horizon):
+@pytest.mark.parametrize("steps", [None, 3])
+def test_coefficients_at_the_edge_of_machine_integers(bits, steps):
     big, rng = 2**bits - 1, random.Random(bits)
     rows = []
     for state in range(110):
         for action in "ab":
             p = Fraction(rng.randrange(1, big), big)
             rows += [[state, action, (state + 1) % 110, p, big], [state, action, rng.randrange(110), 1 - p, -big]]
-    best = exactdp.solve(exactdp.load({"gamma": "1/2", "transitions": rows}, horizon=horizon))
+    best = exactdp.solve(exactdp.load({"gamma": "1/2", "transitions": rows}, horizon=steps))
     assert exactdp.check(exactdp.certificate(best)).verified
 
 
@@ -239,3 +242,37 @@ def test_many_short_groups_reduce_as_numpy_does(operation, kind, sizes):
     items = (rng.integers(-1, 2, first[-1]) * 2**60).astype(kind)
     assert (arrays.per_group(operation, items, first) == operation.reduceat(items, first[:-1])).all()
     assert (arrays.owners(first) == np.repeat(np.arange(3000), np.diff(first))).all()
+
+
+@pytest.mark.parametrize("gap", [0, Fraction(1, 10**14), Fraction(-1, 10**14)])
+def test_rounding_finds_short_values_and_misses_no_gap(gap):
+    data = build("two_queues", 28)
+    state, action = data["transitions"][-1][:2]
+    data["transitions"] += [
+        [s, "twin", t, p, 1 + gap] for s, a, t, p, _ in data["transitions"] if (s, a) == (state, action)
+    ]
+    best = exactdp.solve(exactdp.load(data))
+    assert exactdp.check(exactdp.certificate(best)).verified
+    assert ("twin" in best.optimal_actions[state], action in best.optimal_actions[state]) == (gap <= 0, gap >= 0)
+    assert gap or len(set(best.engine_values.denominators)) == 1
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_stages_outgrow_machine_integers_unharmed(monkeypatch, seed):
+    monkeypatch.setattr(horizon, "_SCIPY_ENTRIES", seed % 2 * 1000)
+    rng, size = random.Random(seed), 2 + seed
+    rows = [[s, a, s + 1, 1, rng.randint(-3, 3)] for s in range(size) for a in "ab"]
+    rows += [[size, "toss", t, p, 1] for t, p in ((0, "1/6"), (1, "1/2"), ("T", "1/3"))]
+    mdp = exactdp.load({"gamma": 1, "terminal": ["T"], "transitions": rows}, horizon=300)
+    wanted = list(islice(value_iteration(mdp, zeros(mdp)), 1, 301))
+    assert [list(stage.values.values()) for stage in exactdp.solve(mdp).stages[::-1]] == list(map(list, wanted))
+
+
+def test_a_far_prize_needs_few_rounds(monkeypatch):
+    rows = [[s, a, t, p, r] for s in range(1, 2000) for a, t, p, r in (("stay", s, 1, 0), ("go", s + 1, "1/2", -1))]
+    rows += [[s, "go", max(s - 1, 1), "1/2", -1] for s in range(1, 2000)]
+    rounds, honest = [], guess.rough_solver
+    monkeypatch.setattr(guess, "rough_solver", lambda *arguments: rounds.append(0) or honest(*arguments))
+    best = exactdp.solve(exactdp.load({"gamma": 1, "terminal": {"2000": 10**8}, "transitions": rows}))
+    assert (set(best.policy.values()), best.values["1"]) == ({"go"}, 10**8 - 1999 * 2000)
+    assert len(rounds) < 40

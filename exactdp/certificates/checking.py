@@ -41,7 +41,7 @@ def _wanted(proof: Mapping[str, Any], mdp: MDP) -> dict[str, Any]:
     if subject == "within budgets":
         return models.for_budgets(mdp, proof["budgets"])
     if subject == "gain":
-        per = proof.get("per", models.TIME if mdp.continuous else None)
+        per = proof.get("per")
         return models.for_gain(AverageReward(None if per == models.TIME else per).timed(mdp), per)
     mdp.require_stationary("reach")
     nowhere, expected = np.zeros(len(mdp.states), dtype=bool), str(proof.get("expected", "reward"))
@@ -54,6 +54,9 @@ def _numbers(item: Any) -> Any:
 
 
 def _difference(proof: Mapping[str, Any], mdp: MDP) -> str | None:
+    # The certificate has the jump chain, whose steps are not units of time.
+    if mdp.continuous and ("within" in proof or ("gain" in proof and "per" not in proof)):
+        return "counting steps, where the given model has rates"
     embedded, wanted = proof["model"], _wanted(proof, mdp)
     if embedded == wanted:
         return None

@@ -38,7 +38,8 @@ def arrival_chances(problem: Problem, sign: int) -> Coded:
         place[rest] = np.arange(len(rest))
         sure = per_group(np.add, rows.weight * codes[rows.column], rows.first)
         rows = replace(rows, column=place[rows.column], constant=rows.constant + sure * rows.unit * sign)
-        values = optimise_ending(Problem(rows, first, choices)).values
+        # A state that could go on for ever has the least chance 0, so for the least all policies end.
+        values = optimise_ending(Problem(rows, first, choices), all_end=sign < 0).values
         values = values if isinstance(values, Coded) else Coded(np.arange(len(rest) + 1), values)
         codes[rest] = 2 + values.codes[:-1]
         found = Vector(found.numerators + values.distinct.numerators, found.denominators + values.distinct.denominators)

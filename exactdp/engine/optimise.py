@@ -1,12 +1,13 @@
 """Exact policy iteration from a guessed start: the one routine that decides every infinite-horizon answer."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from exactdp.base.arrays import Indices, Mask
+from exactdp.base.arrays import Floats, Indices, Mask
 from exactdp.base.progress import announce
 from exactdp.engine import guess
 from exactdp.engine.iteration import improve, policy_iteration
@@ -14,12 +15,13 @@ from exactdp.engine.linear.solve import fixed_point
 from exactdp.engine.linear.vectors import Coded, Vector
 from exactdp.engine.lumping import Quotient, proposed_groups
 from exactdp.engine.problem import Problem
+from exactdp.engine.rounding import rounded_solution
 from exactdp.engine.structure import closed_classes, made_proper, marking, reaching, renewal_states, towards
 
 # Up to this many states, exact rounds are done before scipy would be loaded.
 _GUESS_ABOVE = 47
 _MOST_GUESSES = 12
-_LUMP_ABOVE = 300  # In states. Below it, finding the groups takes longer than solving without them.
+_SHORTCUTS_ABOVE = 300  # In states. Below it, looking for a shortcut takes longer than solving without one.
 _LUMPED_SHARE = 0.6  # With more groups than this share of the states, there is too little to gain.
 
 
@@ -55,6 +57,7 @@ class _Policies:
 
     problem: Problem
     must_end: bool
+    is_discounted: bool = False
 
     def repaired(self, choices: Indices) -> Indices:
         problem, nowhere = self.problem, np.zeros(self.problem.size, dtype=bool)
@@ -74,32 +77,31 @@ class _Policies:
             raise EndlessGain(np.where(recurrent, self.problem.origin[choices], -1))
 
 
-def _lumped(policies: _Policies, choices: Indices, group: Indices) -> Optimum | None:
-    """The optimum by way of the quotient on these groups of states; None if their values prove not to be equal."""
+def _shortcuts(policies: _Policies, choices: Indices, rough: Floats) -> Iterator[tuple[Vector, Mask]]:
+    """Exact values that no choice improves on, each with the choices that attain them. A state may have none."""
     problem = policies.problem
-    quotient = Quotient.of(problem, group)
-    inner = _Policies(quotient.problem, policies.must_end)
-    try:
-        best = _iterated(inner, inner.repaired(quotient.policy(problem, choices)))
-    except EndlessGain:
-        return None
-    greedy = best.greedy[quotient.choice]
-    if not greedy[choices].all():
-        if not problem.states_with(greedy).all():
-            return None
-        choices = policies.repaired(improve(choices, greedy, problem.first))
-    return Optimum(choices, Coded(quotient.group, best.values), greedy) if greedy[choices].all() else None
+    if rounded := rounded_solution(problem, rough):
+        yield rounded
+    for group in proposed_groups(problem, rough, _LUMPED_SHARE * problem.size):
+        quotient = Quotient.of(problem, group)
+        inner = _Policies(quotient.problem, must_end=not policies.is_discounted)
+        with suppress(EndlessGain):  # The cycle may be only in the quotient.
+            best = _iterated(inner, inner.repaired(quotient.policy(problem, choices)))
+            yield Coded(quotient.group, best.values), best.greedy[quotient.choice]
 
 
 def _optimise(policies: _Policies) -> Optimum:
     problem = policies.problem
-    if problem.size <= _LUMP_ABOVE * (1 if problem.has_choice else 3):  # With choices, the floats are needed anyway.
+    if problem.size <= _SHORTCUTS_ABOVE * (1 if problem.has_choice else 3):  # With choices, floats are needed anyway.
         return _iterated(policies, first_guess(problem, policies.repaired))
-    choices, rough = guess.guess_policy(problem, problem.rows.float_constants, problem.first[:-1], policies.repaired)
-    for group in proposed_groups(problem, rough, _LUMPED_SHARE * problem.size):
-        if optimum := _lumped(policies, choices, group):
-            return optimum
-    return _iterated(policies, choices)
+    guessed, rough = guess.guess_policy(problem, problem.rows.float_constants, problem.first[:-1], policies.repaired)
+    for values, greedy in _shortcuts(policies, guessed, rough):
+        choices = guessed
+        if not greedy[choices].all() and problem.states_with(greedy).all():
+            choices = policies.repaired(improve(choices, greedy, problem.first))
+        if greedy[choices].all():
+            return Optimum(choices, values, greedy)
+    return _iterated(policies, guessed)
 
 
 def _iterated(policies: _Policies, start: Indices) -> Optimum:
@@ -128,9 +130,9 @@ def _iterated(policies: _Policies, start: Indices) -> Optimum:
 
 
 def optimise_discounted(problem: Problem) -> Optimum:
-    return _optimise(_Policies(problem, must_end=False))
+    return _optimise(_Policies(problem, must_end=False, is_discounted=True))
 
 
-def optimise_ending(problem: Problem) -> Optimum:
+def optimise_ending(problem: Problem, *, all_end: bool = False) -> Optimum:
     """The best of the policies that end with probability 1, given that there is one. May raise EndlessGain."""
-    return _optimise(_Policies(problem, must_end=True))
+    return _optimise(_Policies(problem, must_end=problem.has_choice and not all_end))

@@ -18,7 +18,7 @@ from exactdp.numbers.rationals import Number, as_rational, is_finite
 STOP = -1
 
 
-def _product(one: Array, other: Array | int, terms: int = 1) -> Array:
+def exact_product(one: Array, other: Array | int, terms: int = 1) -> Array:
     """The exact product, in a type that also holds a sum of `terms` such products."""
     largest = abs(other) if isinstance(other, int) else int(np.abs(other).max())
     if one.dtype != object:
@@ -44,11 +44,11 @@ class Problem:
             paid = paid.combined(Column(table.target, list(mdp.ends * discount)), add)
         reward, unit = paid.as_integers(table.first)
         widest = int(np.diff(table.first).max())
-        expected = per_group(np.add, _product(weight, reward, widest), table.first)
-        scale = _product(scale, bottom)
-        weight = _product(weight, top).astype(scale.dtype, copy=False)
+        expected = per_group(np.add, exact_product(weight, reward, widest), table.first)
+        scale = exact_product(scale, bottom)
+        weight = exact_product(weight, top).astype(scale.dtype, copy=False)
         column = mdp.position[table.target]
-        rows = AffineMap(table.first, column, weight, _product(expected, mdp.sign * bottom), unit, scale)
+        rows = AffineMap(table.first, column, weight, exact_product(expected, mdp.sign * bottom), unit, scale)
         return Problem(rows, mdp.first_choice, np.arange(len(rows)))
 
     @property

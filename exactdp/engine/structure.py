@@ -113,6 +113,8 @@ def end_components(problem: Problem, allowed: Mask) -> tuple[Mask, Indices]:
         live, label = within_components(problem, allowed)
         if np.array_equal(live, allowed):
             return live, label
+        if not (live & moving).any():
+            return live, alone
         allowed = attractor(problem, live, alone, np.append(~problem.states_with(live & moving), True))[0]
 
 

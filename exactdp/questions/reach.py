@@ -131,7 +131,7 @@ class UntilArrival(Criterion):
             safe &= finite[problem.state] & problem.staying_in(finite, or_ending=True)
         bounded = problem.restricted(safe, ~finite)
         try:
-            return ArrivalSolution(mdp, self, problem, finite, straying, bounded, optimise_ending(bounded))
+            optimum = optimise_ending(bounded, all_end=mdp.objective == "max")
         except EndlessGain as gain:
             cycle = [mdp.states[state] for state in mdp.nonterminal[gain.cycles >= 0]]
             raise NoLimitError(
@@ -139,6 +139,7 @@ class UntilArrival(Criterion):
                 "and play can still arrive afterwards",
                 cycle,
             ) from None
+        return ArrivalSolution(mdp, self, problem, finite, straying, bounded, optimum)
 
     def formulas(self, process: MDP, variable: "Formula") -> Values:
         infinite = can_reach(process, process.nonterminal[self.failing | (recurrent(process) >= 0)])

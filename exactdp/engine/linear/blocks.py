@@ -20,7 +20,10 @@ _MACHINE_BITS, _DENSE_SHARE = 58, 1 / 8
 
 
 def _cleared(numerators: Iterable[Integer], denominators: Iterable[Integer]) -> tuple[list[Integer], Integer]:
-    integers, common = over_one_denominator(numerators, denominators)
+    bottoms = list(denominators)
+    if bottoms.count(bottoms[0]) == len(bottoms):
+        return list(numerators), bottoms[0]
+    integers, common = over_one_denominator(numerators, bottoms)
     return integers.tolist(), common
 
 

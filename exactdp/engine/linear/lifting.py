@@ -7,7 +7,8 @@ recovers that denominator. All of this is a guess until the exact residual is se
 
 import math
 from collections.abc import Iterator
-from itertools import chain, count
+from functools import reduce
+from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from exactdp.base.progress import announce
 from exactdp.engine.linear.vectors import quotients
 
 _GUARD_BITS = 32
+_BATCH = 64  # Digits between reports of progress.
+_SCIPY_ENTRIES = 2000
 
 
 def factorise(matrix: Any, ordering: str = "MMD_AT_PLUS_A") -> Any:
@@ -57,11 +60,20 @@ def _join(digits: Array, width: int) -> list[Integer]:
     for place in digits[::-1]:
         place += carry
         carry = place >> 8 * width
-    raw = digits[::-1].T.astype("<i8", order="C").view(np.uint8).reshape(len(carry), -1, 8)[:, :, :width]
+    low_bytes = np.dtype({"names": ["low"], "formats": [f"V{width}"], "itemsize": 8})
+    raw = np.ascontiguousarray(digits.astype("<i8", copy=False).view(low_bytes)["low"][::-1].T)
     return [
         mpz.from_bytes(low.tobytes(), "little") + (mpz(high) << 8 * width * len(digits))
         for low, high in zip(raw, carry.tolist(), strict=True)
     ]
+
+
+def _joined(digits: list[int], width: int) -> Integer:
+    """The same for one integer, by halves."""
+    if len(digits) <= 32:
+        return reduce(lambda high, low: (high << 8 * width) + low, digits, mpz(0))
+    half = len(digits) // 2
+    return (_joined(digits[:-half], width) << 8 * width * half) + _joined(digits[-half:], width)
 
 
 def _denominator(scaled: Integer, bits: int, error_bits: int) -> Integer | None:
@@ -129,7 +141,9 @@ def lift(matrix: list[dict[int, int]], right: list[Integer]) -> tuple[list[Integ
     error_bits = int(np.log2(growth + 1)) + 8
     determinant_bits = np.log2(np.abs(factors.U.diagonal())).sum() + sum(map(math.log2, diagonal.tolist()))
     fed = _split(right, width).astype(entries.dtype)
-    exact = csr_array((entries, columns, first), (size, size)) if entries.dtype != object else None
+    # On a small matrix, scipy spends longer on its arguments than on the product.
+    is_large = entries.dtype != object and len(entries) > _SCIPY_ENTRIES
+    exact, starts = csr_array((entries, columns, first), (size, size)) if is_large else None, first[:-1]
 
     def digits() -> Iterator[Array]:
         residual, base = np.zeros(size, dtype=entries.dtype), 1 << 8 * width
@@ -141,7 +155,7 @@ def lift(matrix: list[dict[int, int]], right: list[Integer]) -> tuple[list[Integ
                 residual += fed[place]
             digit = np.rint(factors.solve(wanted)).astype(np.int64)
             if exact is None:
-                residual -= np.add.reduceat(entries * digit.astype(object)[columns], first[:-1])
+                residual -= np.add.reduceat(entries * digit.astype(entries.dtype, copy=False)[columns], starts)
             else:
                 residual -= exact @ digit
             yield digit
@@ -154,11 +168,11 @@ def lift(matrix: list[dict[int, int]], right: list[Integer]) -> tuple[list[Integ
             announce(f"solving {size:,} equations exactly: {100 * len(found) // (len(fed) + needed)}%")
             try:
                 with np.errstate(invalid="raise", over="raise"):
-                    found.append(next(stream))
+                    found += islice(stream, min(len(fed) + places - len(found), _BATCH))
             except (FloatingPointError, OverflowError):
                 return None
         table, bits = np.array(found), 8 * width * places
-        denominator = _denominator(_join(table[:, :1].copy(), width)[0], bits, error_bits)
+        denominator = _denominator(_joined(table[:, 0].tolist(), width), bits, error_bits)
         if denominator is None or denominator.bit_length() + 2 * _GUARD_BITS > bits:
             continue
         solution = _reconstruct(_join(table, width), bits, error_bits, denominator)

@@ -10,6 +10,7 @@ from exactdp.base.graphs import components
 from exactdp.engine.linear.lifting import factorise
 
 DENSE = 99  # From 100 states on, LAPACK starts threads, which cost more than they save.
+_ONE_PIECE = 1000  # Up to this many states, finding the components costs more than it saves.
 _SMALL_COMPONENT = 150  # Up to this many states, a component fills in too little to need an ordering.
 
 Solver = Callable[[Floats], Floats]
@@ -33,9 +34,10 @@ def _sparse(first: Indices, column: Indices, weight: Floats) -> Solver:
     from scipy.sparse import csc_array
 
     size = len(first) - 1
-    label = components(size + 1, owners(first), column)[:size]
+    is_small = size <= _ONE_PIECE
+    label = np.zeros(size, dtype=np.intp) if is_small else components(size + 1, owners(first), column)[:size]
     order = np.argsort(label, kind="stable")
-    kind = np.where(np.bincount(label)[label] > _SMALL_COMPONENT, label, -1)[order]
+    kind = np.where(np.bincount(label)[label] > _SMALL_COMPONENT * (not is_small), label, -1)[order]
     place: Indices = np.full(size + 1, size)
     place[order] = np.arange(size)
     items, first = gather(first, order)
