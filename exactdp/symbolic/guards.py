@@ -6,6 +6,7 @@ same formulas optimal.
 """
 
 import math
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, reduce
@@ -72,13 +73,18 @@ def stability_interval(guards: Guards, point: Any, lower: End, upper: End) -> tu
             upper, Algebraic
         ) else far
 
+    # Many guards share the factor that ends the interval. Its roots need not be found and compared again.
+    rooted: deque[Polynomial] = deque(maxlen=3)
     while (guard := guards(*hull(None))) is not None:
+        for known in rooted if guard else ():
+            guard = guard // guard.gcd(known)
         if guard.degree() < 1:
             continue
         if not guard(point):
             return None
         low, high = hull(root_bound(guard) + abs(point))
         if may_have_root(guard, low, high):
+            rooted.append(guard)
             if (root := next(roots_from(guard, point, low), None)) and root > lower:
                 (lower := root).narrow((point - root.low) / _TIGHT)
             if (root := next(roots_from(guard, point, high), None)) and root < upper:
@@ -201,28 +207,28 @@ class OneParameterFamily:
         ahead = weighted_sums(weights[items], values.tops[self.mdp.position[rows.target[items]]], first)
         return Quotients(ahead + rewards[choices] * objects([values.bottom]), values.bottom * scale)
 
-    def _leads(
-        self, problem: Problem, choices: Indices, later: Quotients, own: Array, at: Any, time: int = 0
+    def _advantages(
+        self, problem: Problem, later: Quotients, choices: Mask, at: Any, policy: Indices | None = None, time: int = 0
     ) -> Guards:
-        """Some choices' lookahead to `later`, less their state's numerator in `own`, over the same denominator.
+        """The numerators of Q − V for some choices, where Q looks ahead to `later`.
 
-        They are expected not to be positive `at` the sample's point.
+        V is `later` too, or else the Q of a `policy`. The sieve dismisses only those that lose `at` the sample's point.
         """
+        scale, left = self._coefficients(time)[2], np.flatnonzero(choices)
 
         def form(choices: Indices) -> Array:
-            return np.asarray(self._lookahead(later, choices, time).tops - own[problem.state[choices]])
+            state, q = problem.state[choices], self._lookahead(later, choices, time).tops
+            if policy is None:
+                return np.asarray(q - later.tops[state] * objects([scale]))
+            states, own = np.unique(state, return_inverse=True)
+            return np.asarray(q - self._lookahead(later, policy[states], time).tops[own])
 
-        polynomials, scale = [*later.tops, later.bottom], self._coefficients(time)[2]
-        is_sieved = problem.size >= FEWEST_STATES and len(choices)
-        if not is_sieved or max(map(len, polynomials)) + self._float_coefficients(time)[0].shape[1] > MOST_DEGREE:
-            return listed(list(form(choices)) if len(choices) else [])
+        polynomials, is_sieved = [*later.tops, later.bottom], problem.size >= FEWEST_STATES and len(left)
+        if not is_sieved or max(map(len, polynomials)) + self._float_coefficients(time).shape[1] > MOST_DEGREE:
+            return listed(list(form(left)) if len(left) else [])
         sign = self.mdp.sign * (1 if later.bottom(at) * scale(at) > 0 else -1)
-        return _sieved(Sieve(problem, self._float_coefficients(time), polynomials, own, sign, choices), form)
-
-    def _advantages(self, problem: Problem, values: Quotients, choices: Mask, at: Any) -> Guards:
-        return self._leads(
-            problem, np.flatnonzero(choices), values, values.tops * objects([self._coefficients(0)[2]]), at
-        )
+        data = self._float_coefficients(time)
+        return _sieved(Sieve(problem, data, scaled_floats(polynomials), policy, sign, left), form)
 
     def _values(self, choices: Indices) -> Quotients:
         if self._only_gamma:
@@ -287,9 +293,7 @@ class OneParameterFamily:
             if (stage := _containing(later.earlier, point)) is None:
                 problem, policy, data = solution.problem, solution.choices, time * self.mdp.varies
                 best = self._lookahead(later.values, policy, data)
-                guards = self._leads(
-                    problem, np.flatnonzero(~marking(problem, policy)), later.values, best.tops, point, data
-                )
+                guards = self._advantages(problem, later.values, ~marking(problem, policy), point, policy, data)
                 if (ends := stability_interval(guards, point, *later.ends)) is None:
                     return None
                 later.earlier.append(stage := _Stage(ends, Quotients(objects([*best.tops, fmpz_poly()]), best.bottom)))

@@ -21,50 +21,45 @@ def _binomials(size: int) -> Floats:
     return np.array([[math.comb(n, k) for k in range(size)] for n in range(size)], dtype=float)
 
 
-def _floats(polynomials: Polynomials, shift: int) -> Floats:
-    """The coefficients over 2^shift, to within 2⁻⁹⁰⁰ and a rounding. Each row is one polynomial."""
-    table = np.zeros((len(polynomials), max(1, *(polynomial.length() for polynomial in polynomials))))
+def scaled_floats(polynomials: Polynomials) -> Floats:
+    """A row of coefficients for each, over a power of two that brings all within 1, to within 2⁻⁹⁰⁰ and a rounding."""
+    table = np.zeros((len(polynomials), max(1, *map(len, polynomials))))
+    shift = max(polynomial.height_bits() for polynomial in polynomials)
     dropped = max(shift - 900, 0)
     for row, polynomial in zip(table, polynomials, strict=True):
-        row[: polynomial.length()] = [int(c >> dropped) for c in polynomial.coeffs()]
+        row[: len(polynomial)] = [int(c) >> dropped for c in polynomial.coeffs()]
     return np.asarray(np.ldexp(table, dropped - shift))
 
 
-def scaled_floats(polynomials: Polynomials) -> tuple[Floats, int]:
-    """The coefficients over the power of two that brings them all within 1, and its exponent."""
-    shift = max(polynomial.height_bits() for polynomial in polynomials)
-    return _floats(polynomials, shift), shift
-
-
 class Sieve:
-    """The polynomials sign·(r·D + Σ weight·N − own) of the choices, of which those `left` may have a root.
+    """The numerators of sign·(Q − V) for the choices, of which those `left` may have a root.
 
-    `data` has a weight for each row, then a reward r for each choice, then their denominator. `later` has each
-    state's N, the sink's, and then D. `own` is by state.
+    `data` has a weight for each row, then a reward for each choice, then their denominator. `later` has the numerators
+    of the values that Q looks ahead to, the sink's, and their denominator. V is the Q of a `policy`, or else `later`.
 
     On an interval, each is a positive combination of its Bernstein coefficients, so it is negative if they
     all are. A coefficient is a sum of products with fewer than 16·size + (terms in a row) + 32 roundings each,
     so that many units of 2⁻⁵², times the same sum of magnitudes, bounds its error. Inputs are scaled to at most
-    2⁶⁴, and on [−1, 1] underflow adds less than the constant `_floor`.
+    1, and on [−1, 1] underflow adds less than the constant `_floor`.
     """
 
     def __init__(
-        self, problem: Problem, data: tuple[Floats, int], later: Polynomials, own: Polynomials, sign: int, left: Indices
+        self, problem: Problem, data: Floats, later: Floats, policy: Indices | None, sign: int, left: Indices
     ) -> None:
-        rows, (values, shift) = problem.rows, scaled_floats(later)
-        width, size = values.shape[1], data[0].shape[1] + values.shape[1] - 1
-        now = _floats(own, data[1] + shift)[problem.state]
+        rows, width, size = problem.rows, later.shape[1], data.shape[1] + later.shape[1] - 1
 
-        def combined(data: Floats, values: Floats, now: Floats) -> Floats:
-            q, ahead = np.zeros((len(rows), size)), values[rows.column]
-            for power, column in enumerate(data[:-1].T):
-                sums = np.add.reduceat(column[: len(ahead), None] * ahead, rows.first[:-1])
-                q[:, power : power + width] += sums + np.outer(column[len(ahead) :], values[-1])
-            q[:, : now.shape[1]] += now
-            return q
+        def combined(data: Floats, values: Floats, less: int) -> Floats:
+            q, v = np.zeros((size, len(rows))), np.zeros((size, problem.size))
+            ahead = np.take(values, rows.column, axis=1)
+            for power, column in enumerate(data):
+                weights, rewards, scale = np.split(column, [len(rows.column), -1])
+                q[power : power + width] += np.add.reduceat(weights * ahead, rows.first[:-1], axis=1)
+                q[power : power + width] += values[:, -1:] * rewards
+                v[power : power + width] += values[:, :-2] * scale
+            return np.asarray(q - less * (v if policy is None else q[:, policy])[:, problem.state]).T
 
-        self._coefficients = sign * combined(data[0], values, -now)
-        self._magnitudes = combined(np.abs(data[0]), np.abs(values), np.abs(now))
+        self._coefficients = sign * combined(data.T, later.T, 1)
+        self._magnitudes = combined(np.abs(data.T), np.abs(later.T), -1)
         self._error = (16 * size + np.diff(rows.first).max() + 32) * 2.0**-52
         self._floor = 2.0 ** (2 * size - 820)
         self.left = left
