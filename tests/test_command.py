@@ -10,7 +10,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
+from exactdp.cli.commands import app
 from tests.helpers import ROOT, document, run, run_json, saved
 
 COMMAND = [sys.executable, str(ROOT / "cli.py")]
@@ -198,3 +200,9 @@ def test_a_small_job_loads_nothing_heavy():
 def test_a_missing_extra_is_named(use, extra):
     hide = "import sys; sys.modules.update(matplotlib=None, gymnasium=None, hypothesis=None)\n"
     assert f'the "{extra}" extra' in python(f"{hide}from exactdp.cli.commands import app\n{use}").stderr
+
+
+def test_the_help_lists_every_command_under_a_job():
+    shown = run("--help")
+    assert "Teach a class:" in shown
+    assert all(f"\n  {name} " in shown for name in get_command(app).commands)

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperGroup
 
 import exactdp
 from exactdp.base.errors import InputError
@@ -40,7 +41,25 @@ from exactdp.cli.options import (
 from exactdp.loading import is_program
 from exactdp.model.mdp import MDP
 
+JOBS = {
+    "Answer a question": "solve evaluate reach chain query regions",
+    "Prove an answer": "verify check",
+    "Follow a method": "trace replay approximate simulate",
+    "Teach a class": "sheet grade",
+    "Models": "show examples import schema",
+}
+
+
+class ByJob(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for job, names in JOBS.items():
+            with formatter.section(job):
+                lines = [(f"{name:11}", self.commands[name].get_short_help_str(200)) for name in names.split()]
+                formatter.write_dl(lines)
+
+
 app = typer.Typer(
+    cls=ByJob,
     help="Solve Markov decision processes exactly, and prove the answers. Try: exactdp verify chain4",
     add_completion=False,
     context_settings={"help_option_names": ["-h", "--help"]},
