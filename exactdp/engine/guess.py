@@ -35,11 +35,11 @@ def _shortest_paths(problem: Problem, costs: Floats) -> Floats:
     return np.asarray(dijkstra(backward, indices=problem.size))
 
 
-def _to_the_prize(problem: Problem, rewards: Floats, start: Indices) -> Indices:
+def _to_the_prize(problem: Problem, rewards: Floats) -> Indices:
     """The shortest way to the largest reward, if few states offer it, or to the end. Sweeps are slow to find it."""
     prizes = problem.states_with(rewards == rewards.max())
     heading = towards(problem, np.ones(len(rewards), dtype=bool), prizes & (2 * prizes.mean() < 1), or_ending=True)
-    return np.where(heading >= 0, heading, start)
+    return np.where(heading >= 0, heading, problem.first[:-1])
 
 
 def advantages(problem: Problem, values: Vector) -> Floats:
@@ -105,13 +105,14 @@ class _Guess:
         assert self.first_values is not None
         problem, anything = self.problem, np.ones(len(self.rewards), dtype=bool)
         untouched = ~(values > self.first_values + _NOISE * np.abs(self.first_values))[:-1] & ~changed
+        untouched &= values[:-1] <= values[:-1][changed].max()  # The better ones are where the improvement comes from.
         if untouched.sum() < _FIRST_RADIUS * changed.sum() // 4:
             return choices
         heading = towards(problem, anything, changed, or_ending=False)
         near = steps_to(problem, anything, changed, or_ending=False)[:-1] <= self.radius
         bold = self.repaired(np.where(untouched & near & (heading >= 0), heading, choices))
         gains = (self.values(bold) > values + _NOISE * np.abs(values))[:-1]
-        self.radius = 4 * self.radius if (gains & untouched).any() else self.radius // 4 * (self.radius > _FIRST_RADIUS)
+        self.radius = 4 * self.radius if (gains & untouched).any() else 0
         return np.where(gains, bold, choices)
 
     def improved(self, choices: Indices, values: Floats) -> Indices:
@@ -133,7 +134,7 @@ class _Guess:
 
 
 def guess_policy(
-    problem: Problem, rewards: Floats, start: Indices, repaired: Callable[[Indices], Indices]
+    problem: Problem, rewards: Floats, start: Indices | None, repaired: Callable[[Indices], Indices]
 ) -> tuple[Indices, Floats]:
     """A policy, which `repaired` has made fit to evaluate, and its values."""
     announce("guessing the policy in floats")
@@ -143,12 +144,13 @@ def guess_policy(
     guess = _Guess(problem, np.where(standing, -np.inf, rewards), repaired)
     with np.errstate(all="ignore"):
         if not problem.has_choice:
-            return start, guess.values(start)
-        if len(rows.column) == len(rows):
-            if (rows.float_weights == 1).all() and (rewards <= 0).all():
-                values = -_shortest_paths(problem, np.abs(rewards))
-                return repaired(guess.greedy(start, values)), values
-            start = _to_the_prize(problem, rewards, start)
+            return problem.first[:-1], guess.values(problem.first[:-1])
+        is_deterministic = len(rows.column) == len(rows)
+        if is_deterministic and (rows.float_weights == 1).all() and (rewards <= 0).all():
+            values = -_shortest_paths(problem, np.abs(rewards))
+            return repaired(guess.greedy(problem.first[:-1] if start is None else start, values)), values
+        if start is None:
+            start = _to_the_prize(problem, rewards) if is_deterministic else problem.first[:-1]
         choices, settled = guess.greedy(start, np.zeros(problem.size + 1)), None
         # Where most steps are certain, values travel too slowly for sweeps, and a solver has little to factorise.
         if problem.size > DENSE and len(rows.column) > 2 * len(rows):

@@ -48,7 +48,7 @@ def _worth_guessing(problem: Problem) -> bool:
 def first_guess(problem: Problem, repaired: Callable[[Indices], Indices]) -> Indices:
     if not _worth_guessing(problem):
         return repaired(problem.first[:-1])
-    return guess.guess_policy(problem, problem.rows.float_constants, problem.first[:-1], repaired)[0]
+    return guess.guess_policy(problem, problem.rows.float_constants, None, repaired)[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,7 @@ def _optimise(policies: _Policies) -> Optimum:
     problem = policies.problem
     if problem.size <= _SHORTCUTS_ABOVE * (1 if problem.has_choice else 3):  # With choices, floats are needed anyway.
         return _iterated(policies, first_guess(problem, policies.repaired))
-    guessed, rough = guess.guess_policy(problem, problem.rows.float_constants, problem.first[:-1], policies.repaired)
+    guessed, rough = guess.guess_policy(problem, problem.rows.float_constants, None, policies.repaired)
     for values, greedy in _shortcuts(policies, guessed, rough):
         choices = guessed
         if not greedy[choices].all() and problem.states_with(greedy).all():

@@ -9,8 +9,8 @@ from exactdp.engine.linear.vectors import Coded, Vector
 from exactdp.engine.problem import Problem
 from exactdp.numbers.column import renumbered
 
-_LARGEST = 2.0**36  # Past this numerator, a float says too little about its fractional part.
-_NOISE = 2.0**-42  # Of the largest value.
+_LARGEST = 2.0**33  # Past this numerator, a float says too little about its fractional part.
+_NOISE = 2.0**-36  # Of the largest value.
 _LARGEST_FACTOR = 2**12
 
 
