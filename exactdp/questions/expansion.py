@@ -23,7 +23,7 @@ from exactdp.engine.iteration import improve, policy_iteration
 from exactdp.engine.linear.vectors import Vector
 from exactdp.engine.optimise import first_guess
 from exactdp.engine.problem import Problem, signed_vector
-from exactdp.engine.structure import members, stopping_at
+from exactdp.engine.structure import members, stopping_at, towards
 from exactdp.model.derived import in_equal_steps, induced_chain, recurrent
 from exactdp.model.mdp import MDP
 from exactdp.model.parts import Transitions
@@ -198,12 +198,16 @@ class Expansion:
 
 
 def _guess_again(expansion: Expansion, better: Indices) -> Indices:
-    """An exact step may improve just one more state. With its advantages as rewards, floats carry it further."""
+    """An exact step may improve just one more state. The graph, or floats paid its advantages, carry it further."""
     mdp = expansion.timed.mdp
     level = next(level for level in range(3) if not expansion.best(level + 1)[expansion.choices].all())
     rivals, nowhere = np.flatnonzero(expansion.best(level)), np.zeros(mdp.num_nonterminal, dtype=bool)
-    problem = Problem.of(mdp, _NEAR_ONE).restricted(expansion.best(level), nowhere)
     advantages = guess.advantages(*expansion.contest(level))
+    if level == 0:  # A state that can reach a rise in gain, by choices that lose none, shares in it.
+        rising = ~expansion.best(1)[expansion.choices]
+        heading = towards(expansion.timed.problem, advantages >= 0, rising, or_ending=False)
+        return np.where(heading >= 0, heading, better)
+    problem = Problem.of(mdp, _NEAR_ONE).restricted(expansion.best(level), nowhere)
     return rivals[guess.guess_policy(problem, advantages, np.searchsorted(rivals, better), lambda choices: choices)[0]]
 
 
