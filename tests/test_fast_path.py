@@ -202,7 +202,7 @@ SABOTAGES = {
     "none": {},
     "every hash collides": {"_hashed": lambda *columns: np.zeros(len(columns[0]), dtype=np.int64)},
     "hashes have one bit": {"_hashed": lambda *columns: np.array([hash(x) & 1 for x in columns[0].tolist()])},
-    "all floats look equal": {"_EQUAL": np.inf, "_CROWDED": -1},
+    "all floats look equal": {"_EQUAL": 1e100, "_CROWDED": -1},
 }
 
 
