@@ -13,7 +13,7 @@ from exactdp.engine.linear.vectors import Vector
 
 _TINY_SYSTEM = 16  # Elimination is done before FLINT would be loaded.
 _LIFTING = 100  # From this many equations on, lifting beats FLINT's dense solver.
-_LONG_RIGHT = 100  # Bits per equation, past which the inverse is the shorter way.
+_LONG_RIGHT = 100  # Bits per equation, past which the inverse is the shorter way. A large one would not fit in memory.
 _LARGEST_DENSE = 4000  # A larger dense matrix of long integers would not fit in memory.
 # Lifting is slow where entries leave int64 no room for a sum, and more than this share of them are not zero.
 _MACHINE_BITS, _DENSE_SHARE = 58, 1 / 8
@@ -40,7 +40,7 @@ def _by_flint(matrix: list[dict[int, int]], right: list[Integer]) -> tuple[list[
         for j, entry in row.items():
             dense[i, j] = entry
     size = len(right)
-    if max(entry.bit_length() for entry in right) < _LONG_RIGHT * size:
+    if size >= _LIFTING or max(entry.bit_length() for entry in right) < _LONG_RIGHT * size:
         numerators, denominator = dense.solve(fmpz_mat(size, 1, list(map(int, right)))).numer_denom()
         return [mpz(int(entry)) for entry in numerators.entries()], mpz(int(denominator))
     # The inverse is short, and multiplying by it is far cheaper than solving to the length of the right side.
