@@ -256,7 +256,7 @@ def test_every_answer_is_proved_and_no_false_one(questions, seeds):
         ("evaluate queue --average", "gains per '(time)'"),
         ("solve advertising --subject-to spend<=12", "within the budgets 'spend' <= 12"),
         ("reach gambler --target 100 --avoid 3 --within 4", "reaching '100' before '3' within 4 steps"),
-        ("reach queue --target 3 --expected time", "totals until reaching '3'"),
+        ("reach queue --target 3 --expected time", "totals of 'time' until reaching '3'"),
     ],
 )
 def test_the_commands_write_what_check_opens_and_verify_confirms(command, said):
@@ -290,6 +290,13 @@ def test_a_property_has_a_certificate(text):
 def test_a_key_that_is_not_checked_is_rejected():
     proof = exactdp.certificate(exactdp.solve(exactdp.load("chain4")))
     assert "unknown key" in exactdp.check(proof | {"q_values": {}}).message
+    assert "horizon" in exactdp.check(proof | {"later_stages": []}).message
+    older = proof | {"version": 1, "model": exactdp.to_dict(exactdp.load("chain4"))}
+    older["model"] = {key: older["model"][key] for key in ("gamma", "transitions")}
+    assert "no such claims" in exactdp.check(older).message
+    within = exactdp.certificate(exactdp.solve_within(exactdp.load("advertising"), "spend <= 12"))
+    within["constraints"]["spend"]["slack"] = "5"
+    assert "unknown key" in exactdp.check(within).message
 
 
 def test_no_certificate_is_written_that_check_would_refuse(monkeypatch):

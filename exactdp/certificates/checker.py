@@ -405,7 +405,9 @@ def check_values(data: Any, claim: Any, is_given: bool, read: Reader = Model.rea
     if "horizon" in data:
         model = check_stages(data, claim, is_given, read)
     else:
-        require(not {"stages", "final_values"} & set(data), "stages and final values need a horizon")
+        require(
+            not {"stages", "final_values", "later_stages"} & {*data, *claim}, "stages and final values need a horizon"
+        )
         model, claim = posed(read(data, data["transitions"]), claim, is_given)
         (check_total if is_total else check_backup)(model, claim)
     if "optimal_actions" in claim:
@@ -418,6 +420,7 @@ def stopped(model: Model, claim: Any, on_arrival: str) -> Model:
     """The model that ends at the targets and at the avoided states."""
     require(type(claim["target"]) is list and type(claim["avoid"]) is list, "target and avoid are not lists")
     require(model.states.issuperset(claim["target"] + claim["avoid"]), "a target or an avoided state is unknown")
+    require(not any(top for top, _ in model.ends.values()), "a terminal state has a value")
     stops = model.states if claim.get("within") == 0 else [*model.ends, *claim["avoid"]]
     ends = model.signed(dict.fromkeys(stops, "0") | dict.fromkeys(claim["target"], on_arrival))
     return replace(model, moves={state: own for state, own in model.moves.items() if state not in ends}, ends=ends)
@@ -482,6 +485,8 @@ def check_budgets(data: Any, claim: Any, _: bool) -> Model:
     model, start = Model.read(data, data["transitions"]), start_of(data)
     require(excess(number(data["gamma"]), ONE) < 0, "budgets need gamma < 1")
     require(set(claim["constraints"]) == set(claim["budgets"]), "the constraints are not those of the budgets")
+    require(all(len(own) == 2 for own in (claim["priced"], *claim["constraints"].values())), "an unknown key")
+    require(set(claim["spent"]) == set(claim["budgets"]), "an unknown key")
     chain, only = posed(model, claim, is_given=True)
 
     def followed(name: str | None, values: Any) -> Ratio:
@@ -538,6 +543,7 @@ def upgraded(certificate: Any) -> Any:
     require(set(data) <= {"gamma", "objective", "horizon", "terminal", "transitions"}, "the model has an unknown key")
     require(type(data.get("terminal", [])) is list, "terminal is not names")
     data = {key: item for key, item in data.items() if item is not None or key != "horizon"}
+    require(not {"claim", "optimal_actions", "start_value"} & set(certificate), "version 1 has no such claims")
     kept = {"values", "policy", "later_stages", "rank", "level", "potential"} & set(certificate)
     data["terminal"] = dict.fromkeys(data.get("terminal", []), "0")
     return {"version": 2, "claim": "optimal values", "model": data} | {key: certificate[key] for key in kept}
@@ -576,13 +582,15 @@ def statement(certificate: Any, model: str = "its own model") -> str:
         return ", ".join(map(repr, states[:5])) + f" or {len(states) - 5:,} more" * (len(states) > 5) or "nothing"
 
     if subject in ("chance", "total"):
-        said = f"{'chances of' if subject == 'chance' else 'expected totals until'} reaching {some(claim['target'])}"
+        said = "chances of" if subject == "chance" else f"expected totals of {claim.get('expected', 'reward')!r} until"
+        said += f" reaching {some(claim['target'])}"
         said += f" before {some(claim['avoid'])}" * bool(claim["avoid"])
         said += f" within {claim.get('within')} steps" * ("within" in claim) + " from"
         best = "the least possible" if data.get("objective") == "min" else "the greatest possible"
     else:
         per = f" per {claim.get('per')!r}" * ("per" in claim)
-        said, best = "values of" if subject == "values" else f"gains{per} and biases of", "optimal"
+        reference = f", less that of {claim.get('reference')!r}," * ("reference" in claim)
+        said, best = "values of" if subject == "values" else f"gains{per} and biases{reference} of", "optimal"
     states = len(claim["gain" if subject == "gain" else "values"])
     verdict = "the policy's" if kind == "policy" else f"{best}, and the policy attains them"
     return f"the {said} all {states:,} states of {model} are {verdict}"

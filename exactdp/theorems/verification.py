@@ -132,7 +132,7 @@ def _examined(solution: Solution, given: list[Evaluation]) -> list[list[Check]]:
     if solution.cycles and (part := finite_part(solution)):
         inner = solve(part)
         faults = sum(inner.values[state] != solution.values[state] for state in part.states)
-        note = f"the checks that follow are of these {len(part.states):,}"
+        note = "the checks that follow are of these alone"
         methods, theorems = _examined(inner, []) if not faults else ([], [])
         return [[Check("finite states", (fact("differences", faults, "=", 0),), note), *methods], theorems]
     model = Examination(solution, given)
