@@ -12,7 +12,7 @@ from hypothesis import given
 
 import exactdp
 from benchmarks.families import FAMILIES, build
-from exactdp.base import arrays, graphs
+from exactdp.base import arrays, graphs, limits
 from exactdp.engine import guess, horizon, lumping, optimise
 from exactdp.engine.linear import blocks, lifting, rough, waves
 from exactdp.engine.linear.affine import AffineMap
@@ -276,3 +276,11 @@ def test_a_far_prize_needs_few_rounds(monkeypatch):
     best = exactdp.solve(exactdp.load({"gamma": 1, "terminal": {"2000": 10**8}, "transitions": rows}))
     assert (set(best.policy.values()), best.values["1"]) == ({"go"}, 10**8 - 1999 * 2000)
     assert len(rounds) < 40
+
+
+@pytest.mark.parametrize("back", [0, 1])
+def test_values_too_long_to_hold_are_refused(monkeypatch, back):
+    monkeypatch.setattr(limits, "ANSWER_DIGITS", 50_000)
+    rows = [[s, "go", t, p, s % 7] for s in range(500) for t, p in ((s + 1, "2/3"), (max(s - back, 0), "1/3"))]
+    with pytest.raises(exactdp.InputError, match="digits in all the exact values"):
+        exactdp.solve(exactdp.load({"gamma": "99/100", "terminal": [500], "transitions": rows}))

@@ -40,3 +40,6 @@ LEAN_ROWS = 6_000
 def require_at_most(amount: int, limit: int, what: str) -> None:
     if amount > limit:
         raise InputError(f"{what} is over the limit of {limit:,}")
+
+
+ANSWER_DIGITS = 2_000_000_000

@@ -122,8 +122,10 @@ class Approximation(Result, page="approximation"):
         """The mean squared difference from V, under the state weights scaled to sum to 1."""
         if self.values is None:
             return None
-        shares = zip(self.mdp.nonterminal_states, map(to_public, self.importance / self.importance.sum()), strict=True)
-        return sum(share * (self.values[state] - self.exact_values[state]) ** 2 for state, share in shares if share)
+        used = np.flatnonzero(self.importance)
+        states = [self.mdp.nonterminal_states[k] for k in used]
+        gaps = objects(to_exact(self.values[state]) - to_exact(self.exact_values[state]) for state in states)
+        return to_public((self.importance[used] * gaps * gaps).sum() / self.importance.sum())
 
     def _columns(self) -> dict[str, list[Any]]:
         return columns_by_state(value=self.values or dict.fromkeys(self.mdp.states, math.nan), exact=self.exact_values)

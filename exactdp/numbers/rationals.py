@@ -122,3 +122,12 @@ def shares_of(weights: Array) -> Array:
     scale = shared_denominator(weights)
     scaled = weights * scale if scale else weights
     return np.asarray(scaled / scaled.sum())
+
+
+def dot(weights: Iterable[Rational], numbers: Iterable[Rational]) -> Rational:
+    """Σ weight·number. Long numbers share few denominators, so each takes one gcd, and not one for every term."""
+    sums: dict[mpz, mpz] = {}
+    for weight, number in zip(weights, numbers, strict=True):
+        bottom = weight.denominator * number.denominator
+        sums[bottom] = sums.get(bottom, 0) + weight.numerator * number.numerator
+    return sum((mpq(top, bottom) for bottom, top in sums.items()), ZERO)

@@ -28,7 +28,7 @@ from exactdp.model.result import Result, columns_by_state
 from exactdp.numbers.column import Column
 from exactdp.numbers.expressions import Expression
 from exactdp.numbers.literals import read_entry, read_name
-from exactdp.numbers.rationals import ONE, ZERO, Rational, as_rational, to_float, to_public
+from exactdp.numbers.rationals import ONE, ZERO, Rational, as_rational, dot, to_float, to_public
 from exactdp.numbers.text import both_texts
 from exactdp.questions.discounted import Discounted
 from exactdp.questions.flows import visits
@@ -100,11 +100,11 @@ class Budgeted(Result, page="budgets"):
     @cached_property
     def start_value(self) -> Fraction:
         ended = start_distribution(self.mdp) @ self.mdp.ends
-        return to_public(as_rational(self.amounts[0] @ self.occupancy * self.mdp.sign + ended))
+        return to_public(as_rational(dot(self.amounts[0], self.occupancy) * self.mdp.sign + ended))
 
     @cached_property
     def constraints(self) -> dict[str, Constraint]:
-        parts = zip(self.budgets, self.amounts[1:] @ self.occupancy, self.multipliers, strict=True)
+        parts = zip(self.budgets, (dot(own, self.occupancy) for own in self.amounts[1:]), self.multipliers, strict=True)
         return {own.name: Constraint(to_public(spent * own.sign), to_public(price)) for own, spent, price in parts}
 
     def __repr__(self) -> str:
@@ -162,7 +162,7 @@ def solve_within(mdp: MDP, subject_to: str | Sequence[str]) -> Budgeted:
         everywhere = np.ones(len(choices), dtype=bool)
         found = visits(induced_chain(mdp, deterministic(choices)), start, mdp.discount, everywhere)[mdp.nonterminal]
         corners.append((choices, found))
-        return np.asarray(amounts[:, choices] @ found)
+        return objects(dot(own, found) for own in amounts[:, choices])
 
     def priced(weights: Array) -> Solution:
         return question.solve(replace(with_rewards(mdp, weights @ amounts), objective="max"))

@@ -17,7 +17,7 @@ from gmpy2 import f_divmod_2exp, f_mod_2exp, mpz
 from exactdp.base.arrays import Array, integer_type, offsets, owners
 from exactdp.base.fractions import Integer
 from exactdp.base.progress import announce
-from exactdp.engine.linear.vectors import quotients
+from exactdp.engine.linear.vectors import quotients, require_room
 
 _GUARD_BITS = 32
 _BATCH = 64  # Digits between reports of progress.
@@ -164,6 +164,7 @@ def lift(matrix: list[dict[int, int]], right: list[Integer]) -> tuple[list[Integ
     stream, found = digits(), list[Array]()
     # The denominator divides the determinant, and is often far shorter, so try early as well.
     for places in sorted({min(needed, max(needed // part, 24)) for part in (64, 16, 4, 1)}):
+        require_room(size * (len(fed) + places) * 8 * width)
         while len(found) < len(fed) + places:
             announce(f"solving {size:,} equations exactly: {100 * len(found) // (len(fed) + needed)}%")
             try:

@@ -11,8 +11,10 @@ from exactdp.base.fractions import Integer
 from exactdp.base.graphs import components
 from exactdp.engine.linear.affine import AffineMap, as_mpz
 from exactdp.engine.linear.blocks import solve_block
-from exactdp.engine.linear.vectors import Vector
+from exactdp.engine.linear.vectors import Vector, require_room
 from exactdp.engine.linear.waves import substitute_in_waves
+
+_WEIGH_EVERY = 100  # States.
 
 
 def fixed_point(rows: AffineMap) -> Vector:
@@ -40,7 +42,13 @@ def _solve_in_order(rows: AffineMap, order: Indices, label: Indices, pivots: lis
     outer = replace(rows, first=offsets(~inside)[rows.first], column=rows.column[~inside], weight=rows.weight[~inside])
     row_sum, entry = outer.summer(x), order.tolist()
     numerators, denominators = x.numerators, x.denominators
+    weighed = bits = 0
     for begin, end in pairwise([0, *(np.flatnonzero(np.diff(label[order], append=-1)) + 1).tolist()]):
+        if begin > weighed + _WEIGH_EVERY:  # The latest value stands for those since the last look.
+            latest = entry[begin - 1]
+            bits += (begin - weighed) * (numerators[latest].bit_length() + denominators[latest].bit_length())
+            require_room(bits)
+            weighed = begin
         if end == begin + 1:
             (top, bottom), pivot = row_sum(begin), pivots[begin]
             if top:

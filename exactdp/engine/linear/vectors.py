@@ -9,11 +9,17 @@ from typing import Any
 import numpy as np
 from gmpy2 import gcd, lcm, mpq, mpz
 
+from exactdp.base import limits
 from exactdp.base.arrays import Array, Floats, Indices, objects
 from exactdp.base.fractions import LONG_BITS, SHORT_BITS, Integer, common_multiple_within, coprime_fraction
 from exactdp.numbers.rationals import Rational
 
 _BATCH = 128
+
+
+def require_room(bits: int) -> None:
+    """GMP aborts the process when memory runs out, so refuse first."""
+    limits.require_at_most(bits * 3 // 10, limits.ANSWER_DIGITS, "the number of digits in all the exact values")
 
 
 def short_multiple(integers: list[Integer]) -> int | None:
