@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, TypeAlias, Union, overload
 
 import numpy as np
-from gmpy2 import mpfr, mpq, mpz
+from gmpy2 import gcd, mpfr, mpq, mpz
 
 from exactdp.base.arrays import Array
 from exactdp.base.fractions import LONG_BITS, common_multiple_within, coprime_fraction
@@ -125,9 +125,15 @@ def shares_of(weights: Array) -> Array:
 
 
 def dot(weights: Iterable[Rational], numbers: Iterable[Rational]) -> Rational:
-    """Σ weight·number. Long numbers share few denominators, so each takes one gcd, and not one for every term."""
-    sums: dict[mpz, mpz] = {}
+    """Σ weight·number. Long denominators mostly divide one multiple, and a division is far cheaper than a gcd."""
+    top, common = mpz(0), mpz(1)
     for weight, number in zip(weights, numbers, strict=True):
-        bottom = weight.denominator * number.denominator
-        sums[bottom] = sums.get(bottom, 0) + weight.numerator * number.numerator
-    return sum((mpq(top, bottom) for bottom, top in sums.items()), ZERO)
+        if weight and number:
+            bottom = weight.denominator * number.denominator
+            times, rest = divmod(common, bottom)
+            if rest:
+                missing = bottom // gcd(bottom, rest)
+                top, common = top * missing, common * missing
+                times = common // bottom
+            top += weight.numerator * number.numerator * times
+    return mpq(top, common)
