@@ -18,10 +18,12 @@ OTHER_SHAPES = [
     *("components:6000", "dense:100", "long_coefficients:60", "patient:120"),
     *("extreme_rewards:120", "horizon:500", "stochastic:150", "corridor:50000", "maze:200"),
 ]
+SHORT_VALUES = ["discounted_maze:200", "two_queues:200"]
 LARGE = ["garnet:2000", "grid:50"]
 HEADER = [
     "model",
     "exactdp",
+    "then dicts",
     "Storm",
     "ratio",
     "with head start",
@@ -47,7 +49,7 @@ def seconds(time):
 
 
 def measure(name, options, folder):
-    """The model's row of the table, and its ratio to Storm with a head start."""
+    """The model's row of the table, and its ratios to Storm with a head start: without and with the dicts."""
     path = Path(name)
     if not path.exists():
         family, size = name.split(":")
@@ -55,7 +57,8 @@ def measure(name, options, folder):
         path.write_text(json.dumps(build(family, int(size), options.seed)))
     ours = run("ours", path, "skip" if options.quick else "check")
     (folder / "policy.json").write_text(json.dumps(ours.get("policy", {})))
-    cells, ratio, load = [Path(name).stem.replace(":", " ").replace("_", " "), seconds(ours["solve"])], None, None
+    cells = [Path(name).stem.replace(":", " ").replace("_", " "), seconds(ours["solve"]), seconds(ours["dicts"])]
+    ratio, load = None, None
     for extra in ([], [folder / "policy.json"]):
         if name in LARGE or (options.quick and not extra):
             cells += ["–", "–"]
@@ -65,12 +68,13 @@ def measure(name, options, folder):
             cells += [seconds(storm["solve"]), f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.3g}x"]
         else:
             cells += [f"over {options.timeout} s", "–"]
-    return [*cells, seconds(ours["load"]), seconds(load), seconds(ours.get("check")), f"{ours['peak']:.0f}"], ratio
+    cells += [seconds(ours["load"]), seconds(load), seconds(ours.get("check")), f"{ours['peak']:.0f}"]
+    return cells, ratio and (ratio, ratio * ours["solve"] / (ours["solve"] + ours["dicts"]))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=MAIN + OTHER_SHAPES + LARGE)
+    parser.add_argument("models", nargs="*", default=MAIN + OTHER_SHAPES + SHORT_VALUES + LARGE)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--timeout", type=int, default=60, help="seconds for each run of Storm")
     parser.add_argument("--quick", action="store_true", help="leave out Storm's default and the checker")
@@ -81,9 +85,9 @@ def main():
         for name in options.models:
             cells, ratios[name] = measure(name, options, Path(folder))
             print(f"| {' | '.join(cells)} |", flush=True)
-    for label, names in (("the first six", MAIN), ("all", list(ratios))):
-        if found := [ratios[name] for name in names if ratios.get(name)]:
-            print(f"\nGeometric mean with head start, {label} ({len(found)}): {statistics.geometric_mean(found):.3g}x")
+    if found := [ratio for name, ratio in ratios.items() if ratio and name not in SHORT_VALUES]:
+        without, with_dicts = map(statistics.geometric_mean, zip(*found, strict=True))
+        print(f"\nGeometric mean of {len(found)} with head start: {without:.3g}x; {with_dicts:.3g}x with the dicts")
 
 
 if __name__ == "__main__":

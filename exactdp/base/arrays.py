@@ -34,7 +34,7 @@ def offsets(sizes: Array | list[int]) -> Indices:
 
 def _are_short(first: Indices) -> bool:
     """On many short groups, numpy's repeat and reduceat are several times slower than a running sum."""
-    return len(first) > 2000 and int(first[-1]) < 8 * len(first)
+    return len(first) > 1200 and int(first[-1]) < 8 * len(first)
 
 
 def owners(first: Indices) -> Indices:

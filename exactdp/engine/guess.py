@@ -18,7 +18,7 @@ from exactdp.engine.structure import steps_to, towards
 
 _ROUNDS, _SWEEPS = 12, 16  # Of truncated policy iteration, before it gives way to a sparse solver.
 _BOLD_FROM, _FIRST_RADIUS = 5, 64  # The round from which improvement counts as slow; how far ahead to try then.
-_MOST_SWEEPS = 32  # Between two solves.
+_MOST_SWEEPS = 24  # Between two solves.
 _SOLVED_ROUNDS = 200  # With that solver, before the exact one takes over.
 # Relative gaps: under the first, actions count as tied; under the second, a change is only rounding.
 _TIE, _NOISE = 2.0**-48, 2.0**-40
@@ -138,10 +138,8 @@ def guess_policy(
 ) -> tuple[Indices, Floats]:
     """A policy, which `repaired` has made fit to evaluate, and its values."""
     announce("guessing the policy in floats")
-    rows, leading = problem.rows, problem.rows.first[:-1]
     # Standing still for ever ties with whatever a state is worth, and is never part of a policy that ends.
-    standing = (rows.column[leading] == problem.state) & (rows.weight[leading] == rows.scale)
-    guess = _Guess(problem, np.where(standing, -np.inf, rewards), repaired)
+    rows, guess = problem.rows, _Guess(problem, np.where(problem.standing, -np.inf, rewards), repaired)
     with np.errstate(all="ignore"):
         if not problem.has_choice:
             return problem.first[:-1], guess.values(problem.first[:-1])

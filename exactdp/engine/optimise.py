@@ -112,7 +112,7 @@ def _iterated(policies: _Policies, start: Indices) -> Optimum:
         rounds += 1
         announce(f"exact policy iteration, round {rounds}")
         values = fixed_point(problem.rows.take(choices))
-        return Optimum(choices, values, problem.best_choices(values))
+        return Optimum(choices, values, problem.best_choices(values, choices))
 
     def improved(choices: Indices, evaluation: Optimum) -> Indices:
         better = improve(choices, evaluation.greedy, problem.first)

@@ -105,13 +105,27 @@ class Problem:
         rows = self.rows.taken_or_zero(kept, self.size)
         return Problem(rows, offsets(np.bincount(state)), kept)
 
-    def best_choices(self, values: Vector) -> Mask:
-        """Exactly the choices with the largest Q in their state. Floats with proven bounds rule out the rest."""
+    @cached_property
+    def standing(self) -> Mask:
+        """The choices that surely lead back to their own state, with no discount."""
+        rows, leading = self.rows, self.rows.first[:-1]
+        return np.asarray((rows.column[leading] == self.state) & (rows.weight[leading] == rows.scale))
+
+    def best_choices(self, values: Vector, policy: Indices | None = None) -> Mask:
+        """Exactly the choices with the largest Q in their state. Floats with proven bounds rule out the rest.
+
+        If these are the values of a `policy`, its choices tie with standing still for nothing, and need no comparing.
+        """
         if not self.has_choice:
             return np.ones(self.size, dtype=bool)
         low, high = self.rows.enclose(values)
         best = ~(high < per_group(np.fmax, low, self.first)[self.state])
-        close = np.flatnonzero(best & (per_group(np.add, best.astype(np.intp), self.first) > 1)[self.state])
+        contested = per_group(np.add, best.astype(np.intp), self.first) > 1
+        if policy is not None:
+            contested &= self.states_with(
+                best & ~mask_of(policy, len(best)) & ~(self.standing & (self.reward_sign == 0))
+            )
+        close = np.flatnonzero(best & contested[self.state])
         if not len(close):
             return best
         best[close] = _largest(self.rows.take(close), values, self.state[close])

@@ -11,7 +11,7 @@ from exactdp.numbers.column import renumbered
 
 _LARGEST = 2.0**33  # Past this numerator, a float says too little about its fractional part.
 _NOISE = 2.0**-36  # Of the largest value.
-_LARGEST_FACTOR = 2**12
+_LARGEST_FACTOR = 2**10
 
 
 def _denominator(rough: Floats, unit: int) -> int | None:
