@@ -118,9 +118,7 @@ class Coded(Vector):
     """A vector with few different entries: entry i is number codes[i] of `distinct`."""
 
     def __init__(self, codes: Indices, distinct: Vector) -> None:
-        nested = isinstance(distinct, Coded)
-        self.codes: Indices = distinct.codes[codes] if isinstance(distinct, Coded) else codes
-        self.distinct: Vector = vars(distinct)["distinct"] if nested else distinct
+        self.codes, self.distinct = codes, distinct
 
     @cached_property
     def numerators(self) -> list[Integer]:
