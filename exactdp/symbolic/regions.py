@@ -31,7 +31,9 @@ from exactdp.symbolic.curves import Best, best_of, chain_in, start_formula
 from exactdp.symbolic.guards import OneParameterFamily, Sample, listed, stability_interval
 
 _Piece: TypeAlias = tuple[End, End, Sample]
-_KEPT_DIGITS = 100_000  # A region with longer formulas does not keep them, but finds them again when asked.
+_KEPT_DIGITS = (
+    50_000_000  # Past this many in all, a region does not keep its formulas, but finds them again when asked.
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -279,7 +281,7 @@ def regions(
         low, high, sample = piece
         policy, actions = (sample.solution.policy, sample.optimal_actions) if sample.solution else ({}, {})
         digits, formulas = sample.values.digits if sample.values else 0, partial(family.formulas, sample)
-        if digits > _KEPT_DIGITS:
+        if digits * (len(found) + 1) > _KEPT_DIGITS:
             formulas = partial(family.formulas_at, sample.point)
         limits.require_at_most(
             len(found) * mdp.num_nonterminal, limits.REGION_DECISIONS, "the number of regions times that of states"
