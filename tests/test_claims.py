@@ -282,7 +282,9 @@ def test_a_property_has_a_certificate(text):
     saved(document("a x a 1/2 1", "a x b 1/2 1", "a y b 1 3", "b x b 1 0", labels={"goal": ["b"]}, start="a"))
     answer = exactdp.query("model.json", text)
     run(["query", "model.json", text, "--certificate", "proof.json"])
-    assert exactdp.check("proof.json").verified
+    run(["check", "proof.json", "--model", "model.json", "--query", text])
+    for other in (text.replace("min", "max") if "min" in text else text.replace("max", "min"), 'Pmin=? [F<=9 "goal"]'):
+        assert "they differ" in exactdp.check("proof.json", "model.json", property=other).message
     assert exactdp.certificate(answer)["start_value"] == str(answer.start_value)
     assert "Verified" in run(["verify", "model.json", "--query", text])
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from exactdp.base.arrays import collector_paused
+from exactdp.base.arrays import collector_paused, objects
 from exactdp.base.errors import InputError, quote
 from exactdp.base.files import decoded, reading
 from exactdp.base.progress import announce
@@ -19,6 +19,8 @@ from exactdp.model.equality import laws
 from exactdp.model.mdp import MDP
 from exactdp.model.result import Reportable
 from exactdp.questions.average import AverageReward
+from exactdp.questions.properties import Property
+from exactdp.questions.query import posed, read_query
 from exactdp.questions.reach import Reach
 
 
@@ -74,13 +76,35 @@ def _difference(proof: Mapping[str, Any], mdp: MDP) -> str | None:
     return None
 
 
+def _difference_from_property(proof: Mapping[str, Any], mdp: MDP, asked: Property) -> str | None:
+    question, mdp = posed(mdp, asked)
+    wanted: dict[str, Any] = {"claim": "optimal gain" if isinstance(question, AverageReward) else "optimal values"}
+    if isinstance(question, Reach):
+        names = objects(mdp.states)
+        wanted = {"claim": f"optimal {'chance' if question.expected is None else 'total'}"}
+        wanted |= {"target": names[question.target].tolist(), "avoid": names[question.avoid].tolist()}
+        wanted |= {"within": question.within, "expected": question.expected}
+    wanted["per"] = models.TIME if isinstance(question, AverageReward) and mdp.continuous else None
+    for key in (key for key in wanted if proof.get(key) != wanted[key]):
+        return f"the question's {quote(key)}"
+    return quote("objective") if proof["model"].get("objective", "max") != mdp.objective else _difference(proof, mdp)
+
+
 def _read(path: str | PathLike[str]) -> Any:
     with reading(path) as data:
         return certificate_in(decoded(data)) if is_lean(path) else read_json(data)
 
 
-def check(certificate: str | PathLike[str] | Mapping[str, Any], model: MDP | None = None) -> Verdict:
+def check(
+    certificate: str | PathLike[str] | Mapping[str, Any],
+    model: Any = None,
+    *,
+    property: str | None = None,
+    parameters: Mapping[str, object] | None = None,
+) -> Verdict:
     """Check a certificate, or its file, without solving. With `model`, also confirm that it is about that model.
+
+    With a `property`, confirm that it answers `query(model, property, parameters=parameters)`.
 
     >>> import exactdp
     >>> proof = exactdp.certificate(exactdp.solve(exactdp.load("chain4")))
@@ -90,6 +114,8 @@ def check(certificate: str | PathLike[str] | Mapping[str, Any], model: MDP | Non
     >>> exactdp.check(proof).message
     "state 's1': action 'wait': does better than the claimed value"
     """
+    if (model is None and property is not None) or (property is None and parameters):
+        raise InputError("a property goes with a model, and parameters with a property")
     announce("checking the certificate")
     with collector_paused():
         data = _read(certificate) if isinstance(certificate, str | PathLike) else certificate
@@ -99,6 +125,11 @@ def check(certificate: str | PathLike[str] | Mapping[str, Any], model: MDP | Non
             checker.check(data)
         except checker.Rejected as fault:
             return Verdict(False, str(fault)[:500])
-        if model is not None and (place := _difference(checker.upgraded(data), model)):
+        proof = checker.upgraded(data)
+        if property is None:
+            place = None if model is None else _difference(proof, model)
+        else:
+            place = _difference_from_property(proof, *read_query(model, property, parameters))
+        if place:
             return Verdict(False, f"the proof is sound, but for another model: they differ at {place}")
     return Verdict(True, checker.statement(data, "its own model" if model is None else "the given model")[:1000])

@@ -1,5 +1,7 @@
 """The commands."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -265,12 +267,13 @@ def chain(
     return exactdp.chain(mdp, policy_from(mdp, policy), steps=steps, passage=passage, free=free or ())
 
 
-def _query(job: Job, model: str, property: str) -> Any:
+def _query(job: Job, model: str, property: str, ask: Callable[..., Any] | None = None) -> Any:
+    """The answer to the property, or of another function with the arguments of `query`."""
     refuse_with("query. Say it in the property", horizon=job.horizon, reward=job.reward)
     if not is_program(model):
-        return exactdp.query(job.load_undiscounted(model, "query"), property)
+        return (ask or exactdp.query)(job.load_undiscounted(model, "query"), property=property)
     refuse_with("query on a program", gamma=job.gamma, normalize=job.normalize)
-    return exactdp.query(model, property, parameters=pairs(job.settings, "--set"))
+    return (ask or exactdp.query)(model, property=property, parameters=pairs(job.settings, "--set"))
 
 
 @command
@@ -332,6 +335,7 @@ def check(
     model: Annotated[str | None, text_option("--model", "MODEL", "Confirm that it is about this model.")] = None,
     epsilon: Epsilon = None,
     start: Start = None,
+    property: Annotated[str | None, text_option("--query", "PROPERTY", "Confirm that it answers this.")] = None,
 ) -> Any:
     """Check a certificate without solving."""
     refuse_with("check", digits=job.digits, plot=job.plot)
@@ -345,9 +349,14 @@ def check(
             normalize=job.normalize,
             epsilon=epsilon,
             start=start,
+            query=property,
         )
-    mdp = None if model is None else job.load_for(model, average=False, epsilon=epsilon, start=start)
-    verdict = exactdp.check(proof, mdp)
+        verdict = exactdp.check(proof)
+    elif property is None:
+        verdict = exactdp.check(proof, job.load_for(model, average=False, epsilon=epsilon, start=start))
+    else:
+        refuse_with("--query", epsilon=epsilon, start=start)
+        verdict = _query(job, model, property, partial(exactdp.check, proof))
     job.status = int(not verdict.verified)
     return verdict
 

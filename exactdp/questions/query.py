@@ -82,6 +82,12 @@ def _settled(mdp: MDP, asked: Property) -> Valued | Average:
 def _answer(mdp: MDP, asked: Property) -> Valued | Average:
     if (asked.bound or 0) > limits.HORIZON:
         return _settled(mdp, asked)
+    question, reduced = posed(mdp, asked)
+    return question.solve(reduced)
+
+
+def posed(mdp: MDP, asked: Property) -> tuple[Reach | FiniteHorizon | AverageReward, MDP]:
+    """The question that a property comes down to, and the model to ask it of."""
     mdp.require_plain("a property")
     if asked.objective is None and mdp.has_choice:
         raise InputError(f"the model has choices, so say {asked.operator}min or {asked.operator}max")
@@ -105,17 +111,33 @@ def _answer(mdp: MDP, asked: Property) -> Valued | Average:
         expected = {"P": None, "R": "reward", "T": "time" if mdp.continuous else "steps"}[asked.operator]
         if expected is not None and asked.bound is not None:
             raise InputError(f"{asked.operator} with a bounded F is not supported. For a reward, use C<=k")
-        return Reach(asked.goal, ~asked.allowed & ~asked.goal, objective, asked.bound, expected).solve(mdp)
+        return Reach(asked.goal, ~asked.allowed & ~asked.goal, objective, asked.bound, expected), mdp
     if asked.bound is not None:
         mdp = mdp if asked.bound else with_rewards(mdp, Column.constant(ZERO, len(mdp.choice_names)))
         question = FiniteHorizon(max(asked.bound, 1), ONE)
-        return question.solve(question.posed(mdp))
+        return question, question.posed(mdp)
     if asked.goal is not None:
         if asked.goal[mdp.is_terminal].any():
             raise InputError("a terminal state has no share of the long run. Let it stay put, in place of ending")
         inside = asked.goal[np.repeat(mdp.choice_state, np.diff(mdp.written.first))]
         mdp = replace(mdp, written=replace(mdp.written, reward=Column(inside.astype(np.intp), [ZERO, ONE])))
-    return AverageReward().solve(mdp)
+    return AverageReward(), mdp
+
+
+def read_query(source: Any, property: str, parameters: Mapping[str, object] | None = None) -> tuple[MDP, Property]:
+    """A program is built for its property, whose expressions become labels."""
+    limits.require_at_most(len(property), limits.EXPRESSION_LENGTH, "the length of a property")
+    refuse_unsupported(property)
+    if is_program(source):
+        from exactdp.formats.storm import read_program
+
+        rows, spelt = read_program(Path(source), parameters or {}, property)
+        mdp = build(rows, {}).checked()
+    elif isinstance(source, MDP):
+        mdp, spelt = source.with_settings(parameters=parameters) if parameters else source, property
+    else:
+        mdp, spelt = load(source, parameters=parameters), property
+    return mdp, read_property(spelt, mdp)
 
 
 def query(source: Any, property: str, *, parameters: Mapping[str, object] | None = None) -> Query:
@@ -128,17 +150,6 @@ def query(source: Any, property: str, *, parameters: Mapping[str, object] | None
     >>> exactdp.query(coin, 'P=? [F<=2 "heads"]').start_value
     Fraction(8, 9)
     """
-    limits.require_at_most(len(property), limits.EXPRESSION_LENGTH, "the length of a property")
-    refuse_unsupported(property)
     with collector_paused():
-        if is_program(source):
-            from exactdp.formats.storm import read_program
-
-            rows, spelt = read_program(Path(source), parameters or {}, property)
-            mdp = build(rows, {}).checked()
-        elif isinstance(source, MDP):
-            mdp, spelt = source.with_settings(parameters=parameters) if parameters else source, property
-        else:
-            mdp, spelt = load(source, parameters=parameters), property
-        asked = read_property(spelt, mdp)
+        mdp, asked = read_query(source, property, parameters)
         return Query(mdp, property, _answer(mdp, asked), (asked.bound or 0) > limits.HORIZON)
