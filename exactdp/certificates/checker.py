@@ -204,7 +204,8 @@ class Model:
 
     def advantage(self, state: str, action: str, now: Values, later: Means) -> int:
         """An integer with the sign of r + gamma P later - now."""
-        return excess(self.lookahead(state, action, later), now[state])
+        value = (later.tops[state], later.common) if later.tops and now is later.values else now[state]
+        return excess(self.lookahead(state, action, later), value)
 
     def signed(self, texts: Any) -> Values:
         return {state: times((self.sign, 1), number(text)) for state, text in texts.items()}

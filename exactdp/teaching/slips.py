@@ -30,6 +30,7 @@ _SCREENED_ROWS = 20_000  # In a larger model, a slip is made exactly only if flo
 
 # A slip is named only if a wrong answer would match it, or one tried before it, this rarely by chance.
 _COINCIDENCE = mpq(1, 50)
+_NEGLIGIBLE = mpq(1, 10**9)  # This admits every slip already, and each further factor is as long as a value.
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,7 @@ def _chance_of_a_match(entries: Mapping[int, Written], truth: Array) -> Rational
     """
     chance, previous = ONE, ZERO
     for error, window in sorted((abs(w.value - truth[i]), w.window) for i, w in entries.items()):
-        if error - previous > window:
+        if error - previous > window and chance > _NEGLIGIBLE:
             chance, previous = chance * window / (error - previous), error
     return chance
 
