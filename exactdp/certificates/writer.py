@@ -1,7 +1,7 @@
 """An answer as a claim about a model, with the witnesses that let checker.py confirm it in a few passes."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import singledispatch
 from os import PathLike
 from typing import Any
@@ -18,7 +18,7 @@ from exactdp.formats.json_text import require_readable
 from exactdp.formats.writing import json_lines
 from exactdp.model.derived import induced_chain
 from exactdp.model.mdp import MDP
-from exactdp.numbers.text import exact_text
+from exactdp.numbers.text import exact_text, texts
 from exactdp.planning.bellman import with_terminals
 from exactdp.questions.asking import solve
 from exactdp.questions.average import Average
@@ -53,20 +53,12 @@ def certificate(result: object, path: str | PathLike[str] | None = None) -> dict
     return proof
 
 
-def _texts(numbers: Mapping[str, Any]) -> dict[str, str]:
-    return {name: exact_text(number) for name, number in numbers.items()}
-
-
 def _by_state(mdp: MDP, numbers: Iterable[Any]) -> dict[str, str]:
     return dict(zip(mdp.states, map(exact_text, numbers), strict=True))
 
 
-def _decisions(policy: Mapping[str, Any]) -> dict[str, Any]:
-    return {state: own if isinstance(own, str) else _texts(own) for state, own in policy.items()}
-
-
 def answer_of(result: Solution | Evaluation | Reachability) -> Claim:
-    return {"values": _texts(result.values), "policy": _decisions(result.policy)}
+    return {"values": texts(result.values), "policy": texts(result.policy)}
 
 
 def _start(value: Any) -> Claim:
@@ -108,7 +100,7 @@ def _of_reach(result: Reachability) -> Claim:
     acting = names[~stops].tolist() * (question.within != 0)
 
     def answer(stage: Reachability) -> Claim:
-        return {"values": _texts(stage.values), "policy": _decisions({state: stage.policy[state] for state in acting})}
+        return {"values": texts(stage.values), "policy": texts({state: stage.policy[state] for state in acting})}
 
     subject = "chance" if question.expected is None else "total"
     claim = {"claim": f"{'optimal' if result.followed is None else 'policy'} {subject}"} | answer(result)
@@ -143,7 +135,7 @@ def _of_average(result: Average) -> Claim:
     if result.timed.variable is not None:
         return _claim(None)
     claim: Claim = {"claim": f"{'optimal' if result.is_optimum else 'policy'} gain"}
-    claim |= {"gain": _texts(result.gain), "bias": _texts(result.bias), "policy": _decisions(result.policy)}
+    claim |= {"gain": texts(result.gain), "bias": texts(result.bias), "policy": texts(result.policy)}
     claim |= _start(result.start_value) | {"third": _by_state(mdp, with_terminals(mdp, result.expansion.third))}
     if question.per is not None or mdp.continuous:
         claim["per"] = question.per or models.TIME
@@ -163,11 +155,11 @@ def _of_budgets(result: Budgeted) -> Claim:
     return {
         "claim": "optimal within budgets",
         "start_value": exact_text(result.start_value),
-        "policy": _decisions(result.policy),
-        "constraints": {name: _texts(vars(own)) for name, own in result.constraints.items()},
+        "policy": texts(result.policy),
+        "constraints": {name: texts(vars(own)) for name, own in result.constraints.items()},
         "budgets": {own.name: ["<=" if own.sign > 0 else ">=", exact_text(own.bound)] for own in result.budgets},
         "earned": _by_state(mdp, earned),
-        "spent": dict(zip(names, map(_texts, spent), strict=True)),
+        "spent": dict(zip(names, map(texts, spent), strict=True)),
         "priced": {"values": _by_state(mdp, priced), "policy": dict(result.priced.policy)},
         "model": models.for_budgets(mdp, names),
     }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from exactdp.base.arrays import Indices, Mask, first_marked, mask_of
-from exactdp.base.graphs import distances
+from exactdp.base.graphs import has_path
 from exactdp.base.progress import announce
 from exactdp.engine.cycles import Survey, find_cycles, survey
 from exactdp.engine.problem import Problem
@@ -71,7 +71,7 @@ def _earning_ahead(problem: Problem, allowed: Mask, sources: Mask) -> Indices:
 def _ahead(problem: Problem, allowed: Mask, sources: Mask) -> Problem:
     """The allowed choices that play from the sources may come to. States with none of those stop."""
     tails, heads = problem.edges(allowed)
-    kept = allowed & (distances(problem.size + 1, heads, tails, np.flatnonzero(sources)) <= problem.size)[problem.state]
+    kept = allowed & has_path(problem.size + 1, heads, tails, np.flatnonzero(sources))[problem.state]
     return problem.restricted(kept, ~problem.states_with(kept))
 
 

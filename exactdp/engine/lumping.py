@@ -14,6 +14,7 @@ from exactdp.base.arrays import Array, Floats, Indices, Mask, offsets, per_group
 from exactdp.engine.linear.affine import AffineMap
 from exactdp.engine.linear.rough import rough_solver
 from exactdp.engine.problem import Problem
+from exactdp.numbers.column import renumbered
 
 _EQUAL = 2.0**-40  # Floats this close, relatively, are taken for one value.
 _CROWDED = 2.0**-36  # If other values come this close, some are likely to be closer still.
@@ -76,7 +77,7 @@ def _split(problem: Problem, values: Floats, group: Indices, most: float) -> Ind
         for _ in range(_SPLITS):
             ahead, count = np.append(group, -1)[part.column], group.max()
             test = tested(paid + sums_by(tail, weight * (ahead != group[tail]) * _moderate(ahead)))
-            group = np.unique(group * problem.size + _runs(test[:-1])[0], return_inverse=True)[1]
+            group = renumbered(group * problem.size + _runs(test[:-1])[0])[1]
             if not count < group.max() < most:
                 break
     return group

@@ -25,6 +25,7 @@ from exactdp.engine.structure import (
     reaching,
     towards,
 )
+from exactdp.numbers.column import renumbered
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,7 @@ def total_reward(problem: Problem) -> Total:
 
 def total_with(problem: Problem, values: Coded) -> Total:
     """The same, for finite optimal values that are known already, where no cycle pays."""
-    quotient = Quotient.of(problem, np.unique(values.codes[:-1], return_inverse=True)[1])
+    quotient = Quotient.of(problem, renumbered(values.codes[:-1])[1])
     by_group = np.zeros(quotient.problem.size + 1, dtype=np.intp)
     by_group[quotient.group] = values.codes
     tight = quotient.problem.best_choices(Coded(by_group, values.distinct))[quotient.choice]

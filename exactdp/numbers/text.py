@@ -1,5 +1,8 @@
 """Numbers as text, exact or rounded, at any length."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from gmpy2 import mpz
 
 from exactdp.numbers.rationals import AnyNumber, is_formula, is_rational
@@ -52,3 +55,11 @@ def scientific_text(number: AnyNumber, significant: int = 3) -> str:
     with mpmath.workdps(significant + 20):
         near = mpmath.mpf(int(number.numerator)) / int(number.denominator)
         return str(mpmath.nstr(near, significant, min_fixed=-3, max_fixed=significant)).removesuffix(".0")
+
+
+def texts(numbers: Mapping[str, Any]) -> dict[str, Any]:
+    """Numbers keyed by name, at any depth, as JSON strings. Names of actions pass through."""
+    return {
+        key: texts(item) if isinstance(item, dict) else item if isinstance(item, str) else exact_text(item)
+        for key, item in numbers.items()
+    }

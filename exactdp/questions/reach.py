@@ -8,7 +8,6 @@ that arrives pays 1. For an expected total, the meaning is PRISM's: a policy tha
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -29,7 +28,7 @@ from exactdp.model.policy import Policy, PolicyLike, policy_to_dict, resolve
 from exactdp.model.result import columns_by_state
 from exactdp.numbers.column import Column
 from exactdp.numbers.literals import read_count, read_name
-from exactdp.numbers.rationals import ONE, ZERO, Extended, to_exact
+from exactdp.numbers.rationals import ONE, ZERO, Extended, to_exact, to_public
 from exactdp.planning.bellman import Values
 from exactdp.questions.criterion import Criterion
 from exactdp.questions.horizon import FiniteHorizon
@@ -207,11 +206,15 @@ class Reach:
         stopped, criterion = self.reduced(mdp, policy)
         return Reachability(mdp, self, policy, stopped, criterion, criterion.solve(stopped))
 
+    @property
+    def stopped_worth(self) -> tuple[Extended, Extended]:
+        """The value where play has failed to arrive, and where it has arrived."""
+        return (ZERO, ONE) if self.expected is None else (math.inf, ZERO)
+
     def completed(self, mdp: MDP, stopped_values: list[Any]) -> Array:
         """The stopped model's values, with those of the states where it stops."""
         values = objects(stopped_values[: len(mdp.states)])
-        values[self.avoid | mdp.is_terminal] = Fraction(0) if self.expected is None else math.inf
-        values[self.target] = Fraction(self.expected is None)
+        values[self.avoid | mdp.is_terminal], values[self.target] = map(to_public, self.stopped_worth)
         return values
 
 
@@ -253,11 +256,11 @@ class Reachability(Arrival):
         return self.mdp.by_state(self.question.completed(self.mdp, self.solution.numbers).tolist())
 
     def _exact_value(self, state: int) -> Extended:
-        question = self.question
-        if question.target[state]:
-            return ONE if question.expected is None else ZERO
-        if question.avoid[state] or self.mdp.is_terminal[state]:
-            return ZERO if question.expected is None else math.inf
+        failed, arrived = self.question.stopped_worth
+        if self.question.target[state]:
+            return arrived
+        if self.question.avoid[state] or self.mdp.is_terminal[state]:
+            return failed
         return self.solution._exact_value(state)
 
     @cached_property

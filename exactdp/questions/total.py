@@ -9,7 +9,7 @@ import numpy as np
 
 from exactdp.base.arrays import Array, Indices, Mask, mask_of, objects
 from exactdp.base.errors import NoLimitError, listing, quote
-from exactdp.base.graphs import distances
+from exactdp.base.graphs import has_path
 from exactdp.engine.linear.vectors import Vector
 from exactdp.engine.problem import STOP, Problem
 from exactdp.engine.structure import closed_classes, members, reaching
@@ -98,8 +98,7 @@ def sums_until(process: MDP, stops: Mask, variable: "Formula") -> Values:
 
 
 def can_reach(process: MDP, states: Indices) -> Mask:
-    size = len(process.states)
-    return np.asarray(distances(size, process.row_state, process.transitions.target, states) < size)
+    return has_path(len(process.states), process.row_state, process.transitions.target, states)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
 from exactdp.numbers.rationals import AnyNumber, is_finite, is_rational, size_in_digits
-from exactdp.numbers.text import decimal_text, exact_text, scientific_text
+from exactdp.numbers.text import decimal_text, scientific_text
 
 T = TypeVar("T")
 
@@ -154,14 +154,6 @@ def rough(number: AnyNumber | None) -> Inline:
         return "–"
     short = not is_finite(number) or size_in_digits(number) <= 8
     return Exact(number) if short else "≈" + scientific_text(number)
-
-
-def texts(numbers: Mapping[str, Any]) -> dict[str, Any]:
-    """Numbers keyed by name, at any depth, as JSON strings. Names of actions pass through."""
-    return {
-        key: texts(item) if isinstance(item, dict) else item if isinstance(item, str) else exact_text(item)
-        for key, item in numbers.items()
-    }
 
 
 def count(number: int, noun: str) -> str:

@@ -3,9 +3,9 @@
 from typing import Any
 
 from exactdp.learning.linear import Approximation
-from exactdp.numbers.text import exact_text
+from exactdp.numbers.text import exact_text, texts
 from exactdp.report import charts, tex
-from exactdp.report.blocks import Block, Equations, Exact, Heading, Inline, Paragraph, Style, texts
+from exactdp.report.blocks import Block, Equations, Exact, Heading, Inline, Paragraph, Style
 from exactdp.report.pages.common import DECIMAL, title
 
 _WRITTEN_FEATURES = 10

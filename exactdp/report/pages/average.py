@@ -3,9 +3,10 @@
 from typing import Any
 
 from exactdp.base.errors import InputError
+from exactdp.numbers.text import texts
 from exactdp.questions.average import Average
 from exactdp.report import charts
-from exactdp.report.blocks import Block, Exact, Inline, Paragraph, Style, texts
+from exactdp.report.blocks import Block, Exact, Inline, Paragraph, Style
 from exactdp.report.pages.common import DECIMAL, average_title, decision_text, valid_where
 
 

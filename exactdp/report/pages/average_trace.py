@@ -3,10 +3,10 @@
 from typing import Any
 
 from exactdp.numbers.rationals import to_exact
-from exactdp.numbers.text import exact_text
+from exactdp.numbers.text import exact_text, texts
 from exactdp.planning.bellman import lookahead
 from exactdp.report import sketch
-from exactdp.report.blocks import Block, Equations, Heading, Inline, Paragraph, Style, texts
+from exactdp.report.blocks import Block, Equations, Heading, Inline, Paragraph, Style
 from exactdp.report.pages.average_working import determination, improvement
 from exactdp.report.pages.common import average_title, decision_text
 from exactdp.report.pages.working import Working

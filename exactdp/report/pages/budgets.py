@@ -3,10 +3,10 @@
 from typing import Any
 
 from exactdp.numbers.rationals import to_exact
-from exactdp.numbers.text import exact_text
+from exactdp.numbers.text import exact_text, texts
 from exactdp.questions.budgets import Budgeted
 from exactdp.report import charts
-from exactdp.report.blocks import Block, Exact, Inline, Paragraph, Style, Table, texts
+from exactdp.report.blocks import Block, Exact, Inline, Paragraph, Style, Table
 from exactdp.report.pages.common import DECIMAL, start_line, title
 
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from exactdp.numbers.text import exact_text
-from exactdp.report.blocks import Block, Exact, Style, texts
+from exactdp.numbers.text import exact_text, texts
+from exactdp.report.blocks import Block, Exact, Style
 from exactdp.report.pages import solution_working
 from exactdp.report.pages.common import start_line, title, valid_where
 from exactdp.symbolic.closed_form import ClosedForm

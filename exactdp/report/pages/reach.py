@@ -4,10 +4,10 @@ from itertools import compress
 from typing import Any
 
 from exactdp.base.errors import InputError
-from exactdp.numbers.text import exact_text
+from exactdp.numbers.text import exact_text, texts
 from exactdp.questions.reach import Reachability, ReachFormulas
 from exactdp.report import charts
-from exactdp.report.blocks import Block, Exact, Heading, Inline, Paragraph, Style, Table, count, texts
+from exactdp.report.blocks import Block, Exact, Heading, Inline, Paragraph, Style, Table, count
 from exactdp.report.pages.common import DECIMAL, arrow_grid, decision_text, has_grid, start_line, title, valid_where
 
 _Result = Reachability | ReachFormulas

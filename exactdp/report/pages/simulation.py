@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from exactdp.numbers.text import texts
 from exactdp.report import charts
-from exactdp.report.blocks import Block, Heading, Inline, Paragraph, Style, texts
+from exactdp.report.blocks import Block, Heading, Inline, Paragraph, Style
 from exactdp.report.pages.common import title
 from exactdp.teaching.simulation import MonteCarlo, QLearning
 

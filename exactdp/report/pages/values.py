@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from exactdp.base.errors import InputError
-from exactdp.numbers.text import exact_text
+from exactdp.numbers.text import exact_text, texts
 from exactdp.questions.results import Evaluation, Solution
 from exactdp.questions.total import TotalSolution
 from exactdp.report import charts, heat
-from exactdp.report.blocks import Block, Exact, Heading, Inline, Paragraph, Style, Table, count, texts
+from exactdp.report.blocks import Block, Exact, Heading, Inline, Paragraph, Style, Table, count
 from exactdp.report.pages.common import (
     DECIMAL,
     arrow_grid,

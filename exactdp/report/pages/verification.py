@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from exactdp.numbers.text import exact_text
-from exactdp.report.blocks import Block, Exact, Heading, Inline, Mark, Paragraph, Style, Table, rough, texts
+from exactdp.numbers.text import exact_text, texts
+from exactdp.report.blocks import Block, Exact, Heading, Inline, Mark, Paragraph, Style, Table, rough
 from exactdp.report.pages import values
 from exactdp.report.pages.common import DECIMAL, cycle_notes, title
 from exactdp.theorems.confirmation import ACTIONS, CERTIFICATE
