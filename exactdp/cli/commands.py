@@ -1,7 +1,5 @@
-"""The commands."""
+"""The application, and the commands that answer a question about a model."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -10,7 +8,8 @@ from typer.core import TyperGroup
 
 import exactdp
 from exactdp.base.errors import InputError
-from exactdp.cli import learning, sources, teaching
+from exactdp.cli import learning, proofs, sources, teaching
+from exactdp.cli.asking import ask_query, ask_reach
 from exactdp.cli.options import (
     Average,
     Avoid,
@@ -32,15 +31,12 @@ from exactdp.cli.options import (
     Start,
     TreeState,
     Within,
-    extreme,
-    pairs,
     policy_from,
     refuse_with,
     reporting,
     text_option,
     undiscounted,
 )
-from exactdp.loading import is_program
 from exactdp.model.mdp import MDP
 
 JOBS = {
@@ -194,20 +190,6 @@ def evaluate(
     return exactdp.evaluate(mdp, chosen, epsilon=epsilon)
 
 
-def _reach(
-    job: Job, model: str, policy: str | None, start: str | None, least: bool, greatest: bool, **question: Any
-) -> Any:
-    refuse_with("reach. Use --within", horizon=job.horizon)
-    refuse_with("reach. Use --expected NAME", reward=job.reward)
-    mdp = job.load_undiscounted(model, "reach", question.get("free"))
-    return exactdp.reach(
-        mdp if start is None else mdp.with_start(start),
-        objective=extreme(least, greatest),
-        policy=policy_from(mdp, policy),
-        **{name: given for name, given in question.items() if given is not None},
-    )
-
-
 @command
 @undiscounted
 def reach(
@@ -229,7 +211,7 @@ def reach(
     if free:
         refuse_with("--free", digits=job.digits, stages=stages, certificate=certificate)
     job.style.stages = stages
-    return _reach(
+    return ask_reach(
         job,
         model,
         policy,
@@ -267,15 +249,6 @@ def chain(
     return exactdp.chain(mdp, policy_from(mdp, policy), steps=steps, passage=passage, free=free or ())
 
 
-def _query(job: Job, model: str, property: str, ask: Callable[..., Any] | None = None) -> Any:
-    """The answer to the property, or of another function with the arguments of `query`."""
-    refuse_with("query. Say it in the property", horizon=job.horizon, reward=job.reward)
-    if not is_program(model):
-        return (ask or exactdp.query)(job.load_undiscounted(model, "query"), property=property)
-    refuse_with("query on a program", gamma=job.gamma, normalize=job.normalize)
-    return (ask or exactdp.query)(model, property=property, parameters=pairs(job.settings, "--set"))
-
-
 @command
 @undiscounted
 def query(
@@ -285,83 +258,11 @@ def query(
     certificate: Certificate = None,
 ) -> Any:
     """Answer a PRISM property on a PRISM program, a JANI file or any model with labels."""
-    return _query(job, model, property)
+    return ask_query(job, model, property)
 
 
-@command
-@reporting
-def verify(
-    job: Job,
-    model: Model,
-    policy: PolicyOption = None,
-    verbose: Annotated[bool, Option("--verbose", help="Show all the evidence.")] = False,
-    average: Average = False,
-    per: Per = None,
-    subject_to: Budgets = None,
-    epsilon: Epsilon = None,
-    start: Start = None,
-    target: Annotated[list[str] | None, text_option("--target", "X", "Confirm the answer of reach.")] = None,
-    avoid: Avoid = None,
-    within: Within = None,
-    expected: Expected = None,
-    least: Least = False,
-    greatest: Greatest = False,
-    property: Annotated[str | None, text_option("--query", "PROPERTY", "Confirm the answer of query.")] = None,
-) -> Any:
-    """Solve a model several ways and check the theorems on it; or confirm another question's answer."""
-    of_reach = {"avoid": avoid or None, "within": within, "expected": expected}
-    others = {"average": average, "per": per, "subject_to": subject_to or None, "epsilon": epsilon}
-    if not target:
-        refuse_with("verify, unless with --target", min=least, max=greatest, **of_reach)
-    if target:
-        refuse_with("--target", query=property, **others)
-        result = exactdp.verify(_reach(job, model, policy, start, least, greatest, target=target, **of_reach))
-    elif property is not None:
-        refuse_with("--query", policy=policy, start=start, **others)
-        result = exactdp.verify(_query(job, model, property))
-    else:
-        refuse_with("verify, unless with --subject-to or --target", start=None if subject_to else start)
-        mdp = job.load_for(model, average=average, epsilon=epsilon, start=start, per=per)
-        result = exactdp.verify(mdp, policy_from(mdp, policy), average=average, per=per, subject_to=subject_to or ())
-    job.style.verbose, job.status = verbose, int(not result.verified)
-    return result
-
-
-@command
-@reporting
-def check(
-    job: Job,
-    proof: Annotated[str, Argument(metavar="CERTIFICATE")],
-    model: Annotated[str | None, text_option("--model", "MODEL", "Confirm that it is about this model.")] = None,
-    epsilon: Epsilon = None,
-    start: Start = None,
-    property: Annotated[str | None, text_option("--query", "PROPERTY", "Confirm that it answers this.")] = None,
-) -> Any:
-    """Check a certificate without solving."""
-    refuse_with("check", digits=job.digits, plot=job.plot)
-    if model is None:
-        refuse_with(
-            "a certificate alone: add --model",
-            gamma=job.gamma,
-            horizon=job.horizon,
-            set=job.settings or None,
-            reward=job.reward,
-            normalize=job.normalize,
-            epsilon=epsilon,
-            start=start,
-            query=property,
-        )
-        verdict = exactdp.check(proof)
-    elif property is None:
-        verdict = exactdp.check(proof, job.load_for(model, average=False, epsilon=epsilon, start=start))
-    else:
-        refuse_with("--query", epsilon=epsilon, start=start)
-        verdict = _query(job, model, property, partial(exactdp.check, proof))
-    job.status = int(not verdict.verified)
-    return verdict
-
-
-command(teaching.trace)
+for added in (proofs.verify, proofs.check, teaching.trace):
+    command(added)
 
 
 @command
@@ -385,20 +286,7 @@ def regions(
     return exactdp.regions(mdp, over, lower=lower, upper=upper, policy=chosen, average=average, per=per)
 
 
-@command
-@reporting
-def sheet(
-    job: Job,
-    model: Model,
-    policy: PolicyOption = None,
-    ask: Annotated[list[str] | None, text_option("--ask", "TEXT", "A question of your own. May be repeated.")] = None,
-) -> Any:
-    """Write a question sheet: the model, its picture and no answers."""
-    refuse_with("sheet, whose numbers are exact", digits=job.digits)
-    mdp = job.load(model)
-    return exactdp.question_sheet(mdp, policy_from(mdp, policy), ask=ask or ())
-
-
+command(teaching.sheet)
 command(teaching.grade)
 
 

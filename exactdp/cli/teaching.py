@@ -1,4 +1,4 @@
-"""The commands for a course: traces and marking."""
+"""The commands for a course: traces, question sheets and marking."""
 
 import os
 from collections.abc import Callable
@@ -193,3 +193,16 @@ def grade(
         ask = partial(exactdp.approximate, policy=chosen, behaviour=followed, lambda_=0 if decay is None else decay)
     question = {"policy": None if ask else chosen, "average": average, "per": per, "subject_to": subject_to or ()}
     return marked(job, mdp, answers, id, tolerance, start is not None, ask=ask, **question)
+
+
+@reporting
+def sheet(
+    job: Job,
+    model: Model,
+    policy: PolicyOption = None,
+    ask: Annotated[list[str] | None, text_option("--ask", "TEXT", "A question of your own. May be repeated.")] = None,
+) -> Any:
+    """Write a question sheet: the model, its picture and no answers."""
+    refuse_with("sheet, whose numbers are exact", digits=job.digits)
+    mdp = job.load(model)
+    return exactdp.question_sheet(mdp, policy_from(mdp, policy), ask=ask or ())
